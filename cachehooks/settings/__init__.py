@@ -1,0 +1,1 @@
+"""config.toml: its schema, its validation and its stored result."""

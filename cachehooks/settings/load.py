@@ -1,0 +1,45 @@
+"""The settings in force, validated once per change of the file."""
+
+from __future__ import annotations
+
+import contextlib
+import zlib
+from typing import NamedTuple
+
+import msgspec
+
+from cachehooks import __version__
+from cachehooks.settings.schema import Settings
+from cachehooks.system import files
+from cachehooks.system.paths import settings_path, state_path
+from cachehooks.system.processes import launch_command, output_of
+from cachehooks.text import plain
+
+
+class Loaded(NamedTuple):
+    settings: Settings
+    problems: list[str]
+
+    @property
+    def complaint(self) -> str:
+        if not self.problems:
+            return ""
+        more = f" (and {len(self.problems) - 3} more)" if len(self.problems) > 3 else ""
+        return plain(f"cachehooks config.toml: {'; '.join(self.problems[:3])}{more}. Using the default instead.")
+
+
+def load() -> Loaded:
+    path, stored_path = settings_path(), state_path("config.checked")
+    if not files.stamp(path)[0]:
+        return Loaded(Settings(), [])
+    key = f"{__version__} {zlib.crc32(files.read_bytes(path))}\n".encode()
+    stored = files.read_bytes(stored_path)
+    if stored.startswith(key):
+        with contextlib.suppress(ValueError):
+            return msgspec.json.decode(stored[len(key) :], type=Loaded)
+    checked = output_of(launch_command("cachehooks.settings.validate", path), timeout=20)
+    if checked is None:
+        return Loaded(Settings(), ["the file could not be checked"])
+    with contextlib.suppress(OSError):
+        files.write_whole(stored_path, key + checked)
+    return msgspec.json.decode(checked, type=Loaded)

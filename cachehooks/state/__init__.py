@@ -1,0 +1,1 @@
+"""What cachehooks keeps between runs."""

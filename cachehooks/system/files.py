@@ -1,0 +1,85 @@
+"""Private files that stay whole when a writer is killed or two write at once."""
+
+from __future__ import annotations
+
+import json
+import os
+
+TYPE_CHECKING = False  # importing typing would add a third to the prompt hook's time
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def make_private_folder(folder: str) -> None:
+    if not os.path.isdir(folder):
+        make_private_folder(os.path.dirname(folder))
+        os.makedirs(folder, 0o700, exist_ok=True)
+
+
+def open_private(path: str, flags: int) -> int:
+    """An `opener` for open() that makes the folder and keeps the file to its owner."""
+    make_private_folder(os.path.dirname(path))
+    return os.open(path, flags, 0o600)
+
+
+def write_whole(path: str, data: bytes, mode: int | None = None) -> None:
+    draft = f"{path}.{os.getpid()}.tmp"
+    try:
+        with open(draft, "wb", opener=open_private) as file:
+            file.write(data)
+        if mode is not None:
+            os.chmod(draft, mode)
+        os.replace(draft, path)
+    except OSError:
+        remove(draft)
+        raise
+
+
+def append_line(path: str, line: bytes) -> int:
+    """Adds the line in a single write, and returns the file's size."""
+    with open(path, "ab", buffering=0, opener=open_private) as file:
+        file.write(line + b"\n")
+        return file.tell()
+
+
+def remove(path: str) -> None:
+    if os.path.lexists(path):
+        os.remove(path)
+
+
+def read_bytes(path: str) -> bytes:
+    """The file's content; empty if it is missing or unreadable."""
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError:
+        return b""
+
+
+def read_object(path: str) -> dict[str, Any]:
+    """The JSON object in the file; empty if there is none."""
+    try:
+        value = json.loads(read_bytes(path))
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def write_object(path: str, value: dict[str, Any]) -> None:
+    write_whole(path, json.dumps(value).encode())
+
+
+def list_folder(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []
+
+
+def stamp(path: str) -> list[int]:
+    """[size, modification time in ns]; zeros for a missing file."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return [0, 0]
+    return [status.st_size, status.st_mtime_ns]

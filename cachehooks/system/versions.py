@@ -1,0 +1,25 @@
+"""What each client version can do."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+
+# feature: the first version known to have it
+SINCE = {
+    "prompt replay": (2, 1, 267),
+    "hooks module": (2, 1, 286),
+    "idle compaction": (2, 1, 286),
+    "request rows": (2, 1, 300),
+    "held prompt stays": (2, 1, 358),
+    "trim": (2, 1, 358),  # a resume by 2.1.286 to 2.1.330 undoes a trim; those in between are untested
+}
+
+
+@cache
+def version_number(version: str) -> tuple[int, ...]:
+    return tuple(int(part) for part in re.findall(r"\d{1,9}", version)[:3])
+
+
+def supports(version: str, feature: str) -> bool:
+    return version_number(version) >= SINCE[feature]
