@@ -1,0 +1,1 @@
+"""How the cache behaves and what to do about it. Pure: the time is passed in."""

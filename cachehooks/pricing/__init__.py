@@ -1,0 +1,1 @@
+"""Rates and the one cost function."""

@@ -1,0 +1,1 @@
+"""Reads the client's transcripts: rows in, calls out."""

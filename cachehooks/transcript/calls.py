@@ -1,0 +1,105 @@
+"""One API call, with what happened between it and the call before."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from cachehooks.transcript.rows import Pass, Usage
+
+TTL_5M, TTL_1H = 300, 3600
+
+# Bits of Call.marks: plain ints, since enum.IntFlag would double the time of a scan.
+FIRST = 1  # of its thread
+PROMPT = 1 << 1  # a person's prompt came before it
+TOOL_USE = 1 << 2  # the call before asked for a tool
+TOOL_RESULT = 1 << 3
+COMPACTED = 1 << 4
+TRIMMED = 1 << 5  # the compaction kept the history and cleared results in it
+PRUNED = 1 << 6
+RESUMED = 1 << 7
+RESTARTED = 1 << 8  # its request row builds on no earlier one
+REWOUND = 1 << 9
+SKILL = 1 << 10
+FIRST_TOOL_SEARCH = 1 << 11
+SYNTHETIC = 1 << 12
+PROMPT_SNAPSHOT = 1 << 13
+DEFERRED_TOOLS = 1 << 14
+REQUEST_LOGGED = 1 << 15  # its request row is in the same file
+FAST = 1 << 16
+US_ONLY = 1 << 17
+ADVISOR = 1 << 18  # a pass by another model inside a call
+
+
+class Call(Struct, array_like=True, gc=False):
+    id: str
+    model: str
+    at: float  # when its first row was written; 0 if unknown
+    started: float  # when the request was sent
+    marks: int
+    thread: str = ""  # empty for the main thread
+    version: str = ""
+    blocks_added: int = 0
+    request: str = ""
+    server_reason: str = ""
+    ttl: int = 0  # 0 if unknown
+    input: int = 0
+    write: int = 0
+    write_1h: int = 0  # the part of `write` on the 1h tier
+    read: int = 0
+    output: int = 0
+    context: int = 0  # of the last pass
+    cached: int = 0  # read + write of the last pass
+    first_context: int = 0
+    first_read: int = 0
+    advisors: tuple[Call, ...] = ()
+
+    @property
+    def total(self) -> int:
+        return self.input + self.write + self.read + self.output
+
+    def set_usage(self, usage: Pass) -> None:
+        self.input = fresh = usage.input_tokens or 0
+        self.write = write = usage.cache_creation_input_tokens or 0
+        self.read = self.first_read = read = usage.cache_read_input_tokens or 0
+        self.output = usage.output_tokens or 0
+        self.cached = read + write
+        self.context = self.first_context = read + write + fresh
+        split = usage.cache_creation
+        if split is None:
+            self.ttl = TTL_5M if write else self.ttl or TTL_5M
+        elif write:
+            self.write_1h = min(split.ephemeral_1h_input_tokens or 0, write)
+            # With both tiers in one request, the end of the prefix is on the short one.
+            self.ttl = TTL_1H if self.write_1h and not split.ephemeral_5m_input_tokens else TTL_5M
+
+    def set_full_usage(self, usage: Usage) -> None:
+        self.set_usage(usage)
+        if usage.speed == "fast":
+            self.marks |= FAST
+        if usage.inference_geo == "us":
+            self.marks |= US_ONLY
+        if usage.iterations and len(usage.iterations) > 1:
+            self._set_passes(usage.iterations)
+
+    def _set_passes(self, iterations: list[Pass]) -> None:
+        def as_call(usage: Pass) -> Call:
+            call = Call(self.id, usage.model or self.model, self.at, self.started, ADVISOR, self.thread)
+            call.set_usage(usage)
+            return call
+
+        self.advisors = tuple(as_call(usage) for usage in iterations if usage.type == "advisor_message")
+        if own := [as_call(usage) for usage in iterations if usage.type == "message"]:
+            self.first_context, self.first_read = own[0].context, own[0].read
+            self.context, self.cached = own[-1].context, own[-1].cached
+
+
+def with_previous(calls: Iterable[Call]) -> Iterator[tuple[Call, Call]]:
+    """Each call but the first of its thread, after the call before it in that thread."""
+    latest: dict[str, Call] = {}
+    for call in calls:
+        previous = latest.get(call.thread)
+        latest[call.thread] = call
+        if previous is not None:
+            yield previous, call

@@ -1,0 +1,128 @@
+"""The fields of a row that matter. Decoding into these types skips the bulk of a line without building it."""
+
+import json
+from datetime import datetime
+from typing import Annotated, Any, Optional, Union
+
+import msgspec
+from msgspec import Meta, Raw, Struct
+
+MAX_LINE_BYTES = 64 * 2**20
+Count = Optional[Annotated[int, Meta(ge=0, le=10**12)]]
+Text = Optional[str]
+
+
+class TierSplit(Struct, gc=False):
+    ephemeral_5m_input_tokens: Count = 0
+    ephemeral_1h_input_tokens: Count = 0
+
+
+class Pass(Struct, gc=False):
+    input_tokens: Count = 0
+    cache_creation_input_tokens: Count = 0
+    cache_read_input_tokens: Count = 0
+    output_tokens: Count = 0
+    cache_creation: Optional[TierSplit] = None
+    type: Text = None
+    model: Text = None
+
+
+class Usage(Pass, gc=False):
+    inference_geo: Text = None
+    iterations: Optional[list[Pass]] = None
+    speed: Text = None
+
+
+class Block(Struct, gc=False):
+    type: Text = None
+    name: Text = None
+    text: Raw = Raw()
+
+
+class Labelled(Struct, gc=False):
+    type: Text = None
+    hookName: Text = None
+
+
+class Diagnostics(Struct, gc=False):
+    cache_miss_reason: Optional[Labelled] = None
+
+
+class Message(Struct, gc=False):
+    model: Text = None
+    id: Text = None
+    content: Union[list[Block], str, None] = None
+    usage: Optional[Usage] = None
+    diagnostics: Optional[Diagnostics] = None
+
+
+class Compaction(Struct, gc=False):
+    postTokens: Count = 0
+
+
+class Row(Struct, gc=False):
+    parentUuid: Text = None
+    isSidechain: Optional[bool] = False
+    version: Text = None
+    type: Text = None
+    message: Optional[Message] = None
+    uuid: Text = None
+    timestamp: Optional[Annotated[datetime, Meta(tz=True)]] = None
+    data: Optional[Labelled] = None
+    attachment: Optional[Labelled] = None
+    subtype: Text = None
+    agentId: Text = None
+    isMeta: Optional[bool] = False
+    isCompactSummary: Optional[bool] = False
+    isApiErrorMessage: Optional[bool] = False
+    compactMetadata: Optional[Compaction] = None
+    requestRef: Text = None
+    promptCacheRequested: Text = None
+    id: Text = None
+    base: Text = None
+
+
+decode_row = msgspec.json.Decoder(Row).decode
+DECODE_ERRORS = (ValueError, RecursionError)
+
+
+def parse_object(line: bytes) -> Optional[dict[str, Any]]:
+    """The whole row, or None. The standard parser takes a BOM and lone surrogates, which the fast ones refuse."""
+    try:
+        value = json.loads(line.decode("utf-8-sig", "replace"))
+        value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+    except DECODE_ERRORS:
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def fitting_fields(values: dict[str, Any], shape: type[Struct]) -> dict[str, Any]:
+    fitting = {}
+    for name in set(shape.__struct_fields__) & set(values):
+        try:
+            msgspec.convert({name: values[name]}, shape)
+        except msgspec.ValidationError:
+            continue
+        fitting[name] = values[name]
+    return fitting
+
+
+def salvage_row(line: bytes) -> Optional[Row]:
+    """A row that decode_row refused, less its ill-typed fields; None if a call may be lost with it."""
+    values = parse_object(line)
+    if values is None or not isinstance(values.get("type"), str):
+        return None
+    message = values.get("message")
+    if isinstance(message, dict):
+        values["message"] = fitting_fields(message, Message)
+        values["message"].pop("content", None)
+        if isinstance(content := message.get("content"), list):
+            blocks = (fitting_fields(block, Block) if isinstance(block, dict) else {} for block in content)
+            values["message"]["content"] = [{**block, "text": Raw()} for block in blocks]
+        elif isinstance(content, str):
+            values["message"]["content"] = content
+    if values["type"] == "assistant" and not (
+        isinstance(message, dict) and all(key in values["message"] for key in {"id", "usage"} & set(message))
+    ):
+        return None
+    return msgspec.convert(fitting_fields(values, Row), Row)

@@ -1,0 +1,248 @@
+"""The one reader: folds rows into calls, and can go on where it stopped."""
+
+from __future__ import annotations
+
+from typing import BinaryIO
+
+import msgspec
+from msgspec import Struct
+
+from cachehooks.transcript import calls as marks
+from cachehooks.transcript.calls import TTL_1H, TTL_5M, Call
+from cachehooks.transcript.lines import lines_of
+from cachehooks.transcript.rows import (
+    DECODE_ERRORS,
+    MAX_LINE_BYTES,
+    Block,
+    Message,
+    Row,
+    decode_row,
+    parse_object,
+    salvage_row,
+)
+
+REQUESTED_TTL = {"5m": TTL_5M, "1h": TTL_1H}
+ATTACHMENT_MARKS = {"prompt_snapshot": marks.PROMPT_SNAPSHOT, "deferred_tools_delta": marks.DEFERRED_TOOLS}
+RESUME_HOOKS = ("SessionStart:resume", "SessionStart:fork")
+NO_REQUEST_FOLLOWS = ("<command-name>", "<local-command-", "<bash-", "[Request interrupted")
+LATEST_TIME = 32_503_680_000  # the year 3000; local time is not defined much further on every system
+
+
+class Thread(Struct, array_like=True):
+    """What has happened in one conversation since its last call."""
+
+    name: str = ""
+    marks: int = marks.FIRST
+    blocks: int = 0
+    ttl: int = 0
+    user_at: float = 0
+    awaits_reply: bool = False
+    request: str = ""
+    request_at: float = 0
+    unlogged_at: float = 0  # a request that left no call may have been sent then
+    searched_tools: bool = False
+    size_after_compaction: int = 0
+    recent_rows: list[str] = []
+
+
+class Scan(Struct, array_like=True, dict=True):
+    calls: list[Call] = []
+    main: Thread = msgspec.field(default_factory=Thread)
+    sidechains: dict[str, Thread] = {}
+    sidechain_of_row: dict[str, str] = {}
+    offset: int = 0  # the first byte not yet read
+    unreadable: list[int] = []  # offsets of lines
+    unfinished: bool = False  # the last line is cut off
+    folder: str = ""
+    first_session_id: str = ""
+    session_id: str = ""
+
+    def read(self, file: BinaryIO, until: float = float("inf")) -> None:
+        """Takes in the lines that start from `offset` and before `until`."""
+        self._by_id = {call.id: call for call in self.calls}
+        self._call_line, self.unfinished = b"", False
+        file.seek(self.offset)
+        offset, main = self.offset, self.main
+        for line in lines_of(file):
+            try:
+                row = decode_row(line)
+            except DECODE_ERRORS:
+                row = self._salvage(line, offset)
+                if self.unfinished:
+                    break
+            kind = row.type
+            thread = self._sidechain(row) if row.isSidechain else main
+            if kind == "assistant":
+                if row.message:
+                    self._assistant(row, row.message, thread, line)
+            elif kind == "user":
+                if row.message:
+                    _user(row, row.message, thread)
+            elif kind == "progress":
+                if row.data and row.data.hookName in RESUME_HOOKS:
+                    thread.marks |= marks.RESUMED
+            else:
+                _event(row, thread)
+            if row.uuid:
+                thread.recent_rows.append(row.uuid)
+            offset += len(line)
+            if offset >= until:
+                break
+        self.offset = offset
+        if self._call_line:
+            self.session_id = _origin(self._call_line)[0]
+        self._by_id, self._call_line = {}, b""
+
+    def _salvage(self, line: bytes, offset: int) -> Row:
+        row = salvage_row(line) if len(line) < MAX_LINE_BYTES else None
+        if row is None and line.removeprefix(b"\xef\xbb\xbf").strip():
+            if line.endswith(b"\n") or len(line) == MAX_LINE_BYTES:
+                self.unreadable.append(offset)
+            else:
+                self.unfinished = True
+        return row or Row()
+
+    def _sidechain(self, row: Row) -> Thread:
+        name = row.agentId
+        if not name:  # clients 1.0.x interleave subagents, and only parent links tell them apart
+            name = self.sidechain_of_row.get(row.parentUuid or "") or row.uuid or "sidechain"
+            self.sidechain_of_row[row.uuid or "-"] = name
+        return self.sidechains.get(name) or self.sidechains.setdefault(name, Thread(name))
+
+    def _assistant(self, row: Row, message: Message, thread: Thread, line: bytes) -> None:
+        usage = message.usage
+        if message.model == "<synthetic>":
+            _synthetic(row, message, thread)
+            return
+        if usage is None:
+            return
+        total = (
+            (usage.input_tokens or 0)
+            + (usage.cache_creation_input_tokens or 0)
+            + (usage.cache_read_input_tokens or 0)
+            + (usage.output_tokens or 0)
+        )
+        if not total:  # a trim appends the old rows again with their counts zeroed
+            if thread.marks & marks.COMPACTED:
+                thread.marks |= marks.TRIMMED
+                thread.awaits_reply = False
+            return
+        key = message.id or row.uuid or f"unnamed-{row.timestamp}-{total}"
+        call = self._by_id.get(key)
+        if call is None:
+            call = self._by_id[key] = _begin_call(key, row, message, thread)
+            call.set_full_usage(usage)
+            thread.ttl = call.ttl
+            if not self.calls:
+                self.first_session_id, self.folder = _origin(line)
+            self.calls.append(call)
+            self._call_line = line
+        elif total > call.input + call.write + call.read + call.output:
+            call.set_full_usage(usage)
+        if message.diagnostics and message.diagnostics.cache_miss_reason:
+            call.server_reason = message.diagnostics.cache_miss_reason.type or ""
+        if type(message.content) is list:
+            for block in message.content:
+                thread.blocks += 1
+                if block.type == "tool_use":
+                    _tool_use(block, thread)
+
+
+def _origin(line: bytes) -> tuple[str, str]:
+    row = parse_object(line) or {}
+    session_id, folder = row.get("sessionId"), row.get("cwd")
+    return session_id if isinstance(session_id, str) else "", folder if isinstance(folder, str) else ""
+
+
+def _seconds(row: Row) -> float:
+    seconds = row.timestamp.timestamp() if row.timestamp else 0
+    return seconds if 0 < seconds < LATEST_TIME else 0
+
+
+def _begin_call(key: str, row: Row, message: Message, thread: Thread) -> Call:
+    at, started, bits = _seconds(row), thread.user_at, thread.marks
+    if thread.request_at and row.requestRef in (thread.request, None):
+        started = thread.request_at
+        bits |= marks.REQUEST_LOGGED
+    if not started or 0 < at < started:
+        started = at
+    ttl = REQUESTED_TTL.get(row.promptCacheRequested or "", thread.ttl)
+    model, version = message.model or "unknown", row.version or ""
+    call = Call(
+        key, model, at or started, started, bits, thread.name, version, thread.blocks, row.requestRef or "", "", ttl
+    )
+    thread.marks = thread.blocks = 0
+    thread.user_at = thread.request_at = thread.unlogged_at = 0
+    thread.awaits_reply = False
+    thread.recent_rows = []
+    return call
+
+
+def _tool_use(block: Block, thread: Thread) -> None:
+    thread.marks |= marks.TOOL_USE
+    if block.name == "Skill":
+        thread.marks |= marks.SKILL
+    elif block.name == "ToolSearch" and not thread.searched_tools:
+        thread.searched_tools = True
+        thread.marks |= marks.FIRST_TOOL_SEARCH
+
+
+def _synthetic(row: Row, message: Message, thread: Thread) -> None:
+    thread.marks |= marks.SYNTHETIC
+    if not row.isApiErrorMessage and _opening(message).startswith("No response requested"):
+        thread.marks |= marks.RESUMED
+    thread.awaits_reply = False
+    thread.request_at = 0  # a refused request does not touch the cache
+
+
+def _opening(message: Message) -> str:
+    """The first characters of a message's text."""
+    content = message.content
+    if isinstance(content, list) and content:
+        return bytes(memoryview(content[0].text)[1:40]).decode(errors="replace")
+    return content[:40] if isinstance(content, str) else ""
+
+
+def _user(row: Row, message: Message, thread: Thread) -> None:
+    at = _seconds(row)
+    if at > thread.user_at:
+        thread.user_at = at
+    content = message.content
+    if type(content) is list and content:
+        thread.blocks += len(content)
+        if content[0].type == "tool_result":
+            thread.marks |= marks.TOOL_RESULT
+            thread.awaits_reply = True
+            return
+    else:
+        thread.blocks += 1
+    if row.isMeta or row.isCompactSummary:
+        return
+    opening = _opening(message)
+    thread.awaits_reply = not opening.startswith(NO_REQUEST_FOLLOWS)
+    if opening.startswith("<command-name>/exit<"):
+        thread.marks |= marks.RESUMED
+    elif opening.startswith("<command-message>"):
+        thread.marks |= marks.SKILL
+    if thread.awaits_reply and not opening.startswith("<task-notification>"):
+        thread.marks |= marks.PROMPT
+        if row.parentUuid and thread.recent_rows and row.parentUuid not in reversed(thread.recent_rows):
+            thread.marks |= marks.REWOUND
+
+
+def _event(row: Row, thread: Thread) -> None:
+    if row.attachment:
+        thread.marks |= ATTACHMENT_MARKS.get(row.attachment.type or "", 0)
+        if row.attachment.hookName in RESUME_HOOKS:
+            thread.marks |= marks.RESUMED
+    elif row.type == "api-request":
+        thread.request, thread.request_at = row.id or "", _seconds(row)
+        if not row.base:
+            thread.marks |= marks.RESTARTED
+    elif row.subtype == "compact_boundary":
+        thread.marks = thread.marks & ~(marks.TRIMMED | marks.TOOL_USE) | marks.COMPACTED
+        thread.size_after_compaction = (row.compactMetadata and row.compactMetadata.postTokens) or 0
+    elif row.subtype == "microcompact_boundary":
+        thread.marks |= marks.PRUNED
+    elif row.subtype == "away_summary":
+        thread.unlogged_at = _seconds(row)

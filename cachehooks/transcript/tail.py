@@ -1,0 +1,81 @@
+"""The two ends of a transcript, at a cost that does not grow with its size."""
+
+from __future__ import annotations
+
+import os
+from typing import BinaryIO, NamedTuple
+
+from cachehooks.transcript import calls as marks
+from cachehooks.transcript.calls import Call
+from cachehooks.transcript.lines import line_start, lines_backwards, open_transcript
+from cachehooks.transcript.rows import parse_object
+from cachehooks.transcript.scan import Scan, Thread
+
+FIRST_WINDOW_BYTES = 64 * 1024
+LAST_CALL_WITHIN_BYTES = 64 * 2**20
+CONTEXT_WITHIN_BYTES = 4 * 2**20  # how far to look for the first call, the turn's start and the title
+
+
+class Tail(NamedTuple):
+    calls: list[Call]  # the latest of the main thread
+    since: Thread  # what came after the last of them
+    first: Call | None
+    size: int
+    session_id: str = ""
+    folder: str = ""
+
+
+def main_calls(scan: Scan) -> list[Call]:
+    return [call for call in scan.calls if not call.thread]
+
+
+def read_tail(path: str, whole_turn: bool = False) -> Tail:
+    """A missing or unreadable file gives a tail with no calls."""
+    try:
+        with open_transcript(path) as file:
+            end, head = _scan_end(file, whole_turn), _scan_head(file)
+    except (OSError, ValueError):
+        return Tail([], Thread(), None, 0)
+    first = next(iter(main_calls(head)), None)
+    return Tail(main_calls(end), end.main, first, end.offset, end.session_id, head.folder or end.folder)
+
+
+def _scan_end(file: BinaryIO, whole_turn: bool) -> Scan:
+    size, window = os.fstat(file.fileno()).st_size, FIRST_WINDOW_BYTES
+    while True:
+        begin = line_start(file, max(0, size - window))
+        scan = Scan(offset=begin)
+        scan.read(file)
+        calls = main_calls(scan)
+        # The window may cut into its first call, so that one's start time is not to be trusted.
+        enough = len(calls) > 1 and bool(calls[-1].ttl or not calls[-1].cached)
+        if enough and whole_turn and window < CONTEXT_WITHIN_BYTES:
+            enough = any(call.marks & marks.PROMPT for call in calls[2:])
+        if enough or begin == 0 or window >= LAST_CALL_WITHIN_BYTES:
+            if begin and len(calls) > 1:
+                scan.calls.remove(calls[0])
+            return scan
+        window *= 4
+
+
+def _scan_head(file: BinaryIO) -> Scan:
+    scan, reached = Scan(), -1
+    while not main_calls(scan) and reached < scan.offset < CONTEXT_WITHIN_BYTES:
+        reached = scan.offset
+        scan.read(file, until=reached + FIRST_WINDOW_BYTES)
+    return scan
+
+
+def read_title(path: str) -> str:
+    """The session's title. It is conversation text, so it is read when shown and never stored."""
+    generated = ""
+    try:
+        for _, line in lines_backwards(path, b'-title"', CONTEXT_WITHIN_BYTES):
+            row = parse_object(line) or {}
+            if row.get("type") == "custom-title" and row.get("customTitle"):
+                return str(row["customTitle"])
+            if row.get("type") == "ai-title":
+                generated = generated or str(row.get("aiTitle") or "")
+    except OSError:
+        return ""
+    return generated
