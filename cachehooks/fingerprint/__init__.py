@@ -1,0 +1,1 @@
+"""The inputs of a session's prefix, hashed at every start."""

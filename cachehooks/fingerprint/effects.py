@@ -1,0 +1,113 @@
+"""Which changed inputs break the cache, on the client that the transcript shows."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from cachehooks.cache.prefix import LAYERS, Change
+from cachehooks.fingerprint.log import Fingerprint
+from cachehooks.pricing.book import canonical_model
+from cachehooks.system.versions import supports
+from cachehooks.transcript import calls as marks
+from cachehooks.transcript.calls import Call
+from cachehooks.transcript.lines import lines_backwards
+
+ALWAYS, UNLESS_REPLAYED, NEVER = "always", "unless the client replays its recorded prompt", "never"
+# kind of input: (layer, when a change breaks the cache)
+EFFECTS = {
+    "model": ("model", ALWAYS),
+    "effort": ("params", NEVER),
+    "caching": ("params", ALWAYS),
+    "client": ("tools", ALWAYS),
+    "denied tool": ("tools", ALWAYS),
+    "tool search": ("tools", ALWAYS),  # if it really flips
+    "mcp": ("tools", ALWAYS),  # if tool search is off
+    "ttl": ("tools", UNLESS_REPLAYED),
+    "git": ("system", UNLESS_REPLAYED),
+    "system prompt": ("system", UNLESS_REPLAYED),
+    "prompt flag": ("system", UNLESS_REPLAYED),
+    "instructions": ("messages", UNLESS_REPLAYED),
+    "date": ("messages", UNLESS_REPLAYED),
+    "on demand": ("messages", NEVER),
+    "skill": ("messages", NEVER),
+    "agent": ("messages", NEVER),
+    "plugin": ("messages", NEVER),
+}
+NEVER_DEFERRED_TOOLS = ("Agent", "Bash", "Edit", "Read", "Write", "Skill")
+FAMILIES = ("opus", "sonnet", "haiku", "fable")
+SNAPSHOT_WITHIN_BYTES = 32 * 2**20
+
+
+class Client(NamedTuple):
+    """How the client behaved before the resume."""
+
+    replays_prompt: bool
+    defers_tools: bool
+    model: str
+
+
+class ChangedInput(NamedTuple):
+    change: Change
+    sure: bool
+
+
+def observe_client(before: Fingerprint, calls: Sequence[Call], transcript: str) -> Client:
+    seen = 0
+    for call in calls:
+        seen |= call.marks
+    replays = bool(seen & marks.PROMPT_SNAPSHOT)
+    if not replays and supports(before.version, "prompt replay"):
+        replays = not calls
+        with contextlib.suppress(OSError):
+            replays = replays or any(lines_backwards(transcript, b'"prompt_snapshot"', SNAPSHOT_WITHIN_BYTES))
+    defers = before.tool_search is not False and bool(seen & marks.DEFERRED_TOOLS or replays or before.tool_search)
+    return Client(replays, defers, calls[-1].model if calls else before.model)
+
+
+def _differ(requested: str, used: str) -> bool:
+    """False also where an alias leaves it open."""
+    names = [canonical_model(requested), canonical_model(used)]
+    if all(name.startswith("claude-") for name in names):
+        return names[0] != names[1]
+    families = [next((family for family in FAMILIES if family in name.split("-")), None) for name in names]
+    return None not in families and families[0] != families[1]
+
+
+def changed_inputs(before: Fingerprint, after: Fingerprint, client: Client) -> list[ChangedInput]:
+    """Breaking changes first, each group in the order of the prefix."""
+    old, new = ({(item.kind, item.name): item.hash for item in side.inputs} for side in (before, after))
+    found = []
+    for kind, name in new | old:
+        was, now = old.get((kind, name)), new.get((kind, name))
+        if kind == "model":
+            if (after.model_is_pinned or was != now) and _differ(after.model, client.model):
+                change = Change("model", name, f"changed from {client.model} to {after.model}")
+                found.append(ChangedInput(change, after.model_is_pinned))
+        elif was != now and kind in EFFECTS and name not in before.unseen + after.unseen:
+            what = "was added" if was is None else "was removed" if now is None else "changed"
+            if kind == "client":
+                if not (before.version and after.version):
+                    continue
+                what += f" from {before.version} to {after.version}"
+            breaks, sure = _effect(kind, name, before, after, client)
+            found.append(ChangedInput(Change(EFFECTS[kind][0], name, what, breaks), breaks and sure))
+    return sorted(found, key=lambda item: (not item.change.breaks_cache, LAYERS.index(item.change.layer)))
+
+
+def _effect(kind: str, name: str, before: Fingerprint, after: Fingerprint, client: Client) -> tuple[bool, bool]:
+    """(breaks the cache, and surely so)"""
+    if kind == "tool search":
+        flips = after.tool_search is False if client.defers_tools else bool(after.tool_search or client.replays_prompt)
+        return flips, after.tool_search is False
+    if kind == "mcp":  # a server may fail to start or offer no tools
+        return not client.defers_tools, False
+    if kind == "denied tool":
+        tool = name.rpartition(" ")[2]
+        return not (client.defers_tools and tool.startswith("mcp__")), tool in NEVER_DEFERRED_TOOLS
+    when = EFFECTS[kind][1]
+    if when != UNLESS_REPLAYED:
+        return when == ALWAYS, True
+    replayed = client.replays_prompt and (after.replays_prompt or kind != "prompt flag")
+    return not replayed, bool(before.version) and not supports(before.version, "prompt replay")

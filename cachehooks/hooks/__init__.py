@@ -1,0 +1,1 @@
+"""One module per client event, behind one error boundary."""

@@ -1,0 +1,12 @@
+"""SessionEnd: lets the timer go, also where the process lives on after /clear."""
+
+from __future__ import annotations
+
+from cachehooks.hooks.event import Event
+from cachehooks.system.host import client_pid
+from cachehooks.system.processes import identify
+
+
+def handle(event: Event) -> dict[str, object]:
+    event.state.memos.write("ended", client=identify(client_pid()))
+    return {}

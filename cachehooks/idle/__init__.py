@@ -1,0 +1,1 @@
+"""The alert for a user who has stepped away."""

@@ -1,0 +1,1 @@
+"""The status line segment, and its place in the user's settings."""

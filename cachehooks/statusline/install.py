@@ -1,0 +1,95 @@
+"""Adds the segment to the user's status line, and takes it out again."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import shutil
+import stat
+from pathlib import Path
+from typing import Any
+
+from cachehooks.errors import UserError
+from cachehooks.statusline.json_edit import value_text, with_member
+from cachehooks.statusline.target import write_target
+from cachehooks.system import files
+from cachehooks.system.client_settings import dig, user_settings_path
+from cachehooks.system.paths import state_path
+
+KEY = "statusLine"
+REFRESH_SECONDS = 5
+NO_FILE = "{}\n"
+
+
+def _read_settings() -> tuple[Path, str, dict[str, Any]]:
+    path = Path(user_settings_path()).resolve()  # a link into someone's dotfiles stays a link
+    try:
+        text = path.read_bytes().decode() if path.exists() else ""
+        text = text if text.strip() else NO_FILE
+        settings = json.loads(text.removeprefix("\ufeff"))
+    except ValueError as error:
+        raise UserError(f"{path} is not valid JSON ({error}). Nothing was changed.") from None
+    if not isinstance(settings, dict):
+        raise UserError(f"{path} does not hold a JSON object. Nothing was changed.")
+    return path, text, settings
+
+
+def _write_settings(path: Path, text: str) -> None:
+    files.write_whole(str(path), text.encode(), stat.S_IMODE(path.stat().st_mode) if path.exists() else None)
+
+
+def _command() -> str:
+    """Valid in sh, bash and PowerShell, like the hooks' command."""
+    launcher = state_path("statusline", "run").replace(os.sep, "/")
+    return f"(. {shlex.quote(launcher)}); exit 0"
+
+
+def is_installed() -> bool:
+    return bool(dig(files.read_object(user_settings_path()), KEY, "command") == _command())
+
+
+def _write_launchers(own: str) -> None:
+    folder, templates = state_path("statusline"), Path(__file__).parent
+    shell = f"here={shlex.quote(folder.replace(os.sep, '/'))}\nown={shlex.quote(own)}\n"
+    # Windows PowerShell reads a script without a BOM in the local code page.
+    powershell = f"\ufeff$own = ('{json.dumps([own]).replace(chr(39), chr(39) * 2)}' | ConvertFrom-Json)[0]\n"
+    for name, header, template in (("run", shell, "run.sh"), ("run.ps1", powershell, "run.ps1")):
+        files.write_whole(os.path.join(folder, name), (header + (templates / template).read_text("utf-8")).encode())
+    write_target()
+
+
+def install() -> str:
+    path, text, settings = _read_settings()
+    record_path = state_path("statusline", "before.json")
+    if is_installed():
+        _write_launchers(dig(json.loads(files.read_object(record_path).get("value") or "{}"), "command") or "")
+        return "The status line is already set up."
+    theirs = settings[KEY] if isinstance(settings.get(KEY), dict) else {}
+    own = theirs.get("command") if isinstance(theirs.get("command"), str) else ""
+    blank = None if text != NO_FILE or not path.exists() else path.read_text()
+    files.write_object(
+        record_path, {"format": 1, "value": value_text(text, KEY), "had_file": path.exists(), "blank": blank}
+    )
+    _write_launchers(own or "")
+    interval = theirs.get("refreshInterval")
+    interval = (
+        min(interval, REFRESH_SECONDS) if isinstance(interval, (int, float)) and interval > 0 else REFRESH_SECONDS
+    )
+    ours = {**theirs, "type": "command", "command": _command(), "refreshInterval": interval}
+    _write_settings(path, with_member(text, KEY, json.dumps(ours, ensure_ascii=False)))
+    return f"Cache health {'now follows your own status line' if own else 'is now your status line'}. --undo reverts."
+
+
+def undo() -> str:
+    path, text, _ = _read_settings()
+    if not is_installed():
+        return "The status line is not the one that cachehooks set up, so nothing was changed."
+    record = files.read_object(state_path("statusline", "before.json"))
+    restored = with_member(text, KEY, record.get("value"))
+    if restored == NO_FILE and record.get("had_file") is False:
+        path.unlink()
+    else:
+        _write_settings(path, record["blank"] if restored == NO_FILE and record.get("blank") is not None else restored)
+    shutil.rmtree(state_path("statusline"))
+    return "The status line is back as it was."

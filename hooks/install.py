@@ -1,0 +1,107 @@
+"""Installs the pinned libraries in the background, then runs the SessionStart that had to wait for them."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+
+HERE = os.path.dirname(os.path.abspath(__file__))
+sys.path += [os.path.dirname(HERE), HERE]
+
+import libraries  # noqa: E402
+
+from cachehooks.state.logs import log_error  # noqa: E402
+from cachehooks.state.session import Notes, SessionState  # noqa: E402
+from cachehooks.system import files  # noqa: E402
+from cachehooks.system.processes import NO_WINDOW, identify, is_running, output_of  # noqa: E402
+
+INSTALL_SECONDS = 600
+KEPT_INSTALLS = 3  # sessions on an older version of the plugin may still be open
+IMPORT_CHECK = "import sys; sys.path.append(sys.argv[1]); import click, filelock, msgspec, orjson, pydantic_core, tomli"
+NO_PIP = "this Python has no pip. Install it (on Debian and Ubuntu: python3-pip), then start a new session."
+NO_WHEELS = "pip could not install its libraries. Check the network or your pip index, then start a new session."
+NO_SPACE = "its data folder cannot be written. Free some space or fix the permissions, then start a new session."
+
+
+def pip_commands(scratch: str) -> Iterator[list[str]]:
+    yield [sys.executable, "-E", "-m", "pip"]
+    output_of([sys.executable, "-I", "-m", "venv", scratch], 120)
+    yield [os.path.join(scratch, "Scripts" if sys.platform == "win32" else "bin", "python"), "-I", "-m", "pip"]
+    if pip := shutil.which("pip3"):  # Debian's own Python has neither pip nor ensurepip
+        yield [pip, "--python", sys.executable]
+
+
+def build(draft: str) -> str:
+    """Installs, checks and moves into place. Returns what went wrong, if anything did."""
+    target = os.path.join(draft, "libraries")
+    pip = next((pip for pip in pip_commands(os.path.join(draft, "venv")) if output_of([*pip, "--version"], 60)), None)
+    if pip is None:
+        return NO_PIP
+    options = ["--require-hashes", "--only-binary=:all:", "--no-deps", "--no-input", "--retries=1", "--target", target]
+    env = {**os.environ, "PIP_USER": "0", "PIP_REQUIRE_VIRTUALENV": "0", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
+    output_of([*pip, "install", *options, "-r", libraries.PINS], INSTALL_SECONDS, env)
+    if output_of([sys.executable, "-I", "-S", "-c", IMPORT_CHECK, target], 60) is None:
+        return NO_WHEELS
+    if not libraries.are_installed():
+        os.rename(target, libraries.FOLDER)
+    return ""
+
+
+def tidy() -> None:
+    paths = [os.path.join(libraries.DATA, name) for name in files.list_folder(libraries.DATA)]
+    installs = sorted((path for path in paths if os.path.basename(path).startswith("libraries-")), key=os.path.getmtime)
+    drafts = [path for path in paths if path.endswith(".draft") and time.time() - os.path.getmtime(path) > 3600]
+    for path in installs[:-KEPT_INSTALLS] + drafts:
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def install(me: str) -> str:
+    """Sessions that start together take turns. Two that slip through do no harm: each builds in its own draft."""
+    shared = Notes(libraries.DATA)
+    while is_running(shared.read("installer").get("process", "")):
+        time.sleep(0.2)
+    if libraries.are_installed():
+        return ""
+    shared.write("installer", process=me)
+    try:
+        tidy()
+        with tempfile.TemporaryDirectory(".draft", dir=libraries.DATA) as draft:
+            return build(draft)
+    finally:
+        shared.drop("installer")
+
+
+def run_deferred_start(state: SessionState) -> None:
+    if payload := state.memos.take("deferred-start"):
+        command = [sys.executable, "-I", "-S", os.path.join(HERE, "main.py"), "--remember"]
+        reply = subprocess.run(
+            command, input=json.dumps(payload).encode(), capture_output=True, creationflags=NO_WINDOW
+        )
+        if message := json.loads(reply.stdout or "{}").get("systemMessage"):
+            state.memos.write("pending", message=message)
+
+
+def main(session_id: str) -> None:
+    state, me = SessionState(session_id), identify(os.getpid())
+    state.memos.write("installer", process=me)
+    try:
+        problem = install(me)
+    except OSError as error:
+        log_error("install", error)
+        problem = "" if libraries.are_installed() else NO_SPACE
+    if problem:
+        state.memos.write("install-failed", message=f"cachehooks is off: {problem}", at=time.time())
+        # Another Python on the PATH may do better next time.
+        files.remove(os.path.join(libraries.DATA, "python"))
+    else:
+        run_deferred_start(state)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

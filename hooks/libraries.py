@@ -1,0 +1,26 @@
+"""Where the pinned libraries live, and which Python they belong to."""
+
+import os
+import sys
+import zlib
+
+from cachehooks.system import files
+from cachehooks.system.paths import state_path
+
+PINS = os.path.join(os.path.dirname(os.path.abspath(__file__)), "requirements.txt")
+DATA = os.environ.get("CLAUDE_PLUGIN_DATA") or state_path("plugin-data")
+# New pins or another Python get a folder of their own, so that neither can break an install in use.
+FOLDER = os.path.join(DATA, f"libraries-{sys.implementation.cache_tag}-{zlib.crc32(files.read_bytes(PINS)):08x}")
+
+
+def are_installed() -> bool:
+    return os.path.isdir(FOLDER)
+
+
+def remember_python() -> None:
+    """Points the launchers at the interpreter itself: a shim is slow, and a project's venv may vanish."""
+    python = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
+    try:
+        files.write_whole(os.path.join(DATA, "python"), os.fsencode(python.replace(os.sep, "/")) + b"\n")
+    except OSError:
+        return  # the launcher searches again next time

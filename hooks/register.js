@@ -1,0 +1,125 @@
+// The bridge to the client's hooks-module API. Python decides and words everything; this file carries it out.
+// When Python cannot answer, each handler leaves the event to the client, except that no marked /compact may run.
+
+const MARKER = 'cachehooks: '
+
+let session // the fields that every ordinary hook gets
+let outlookPath
+let origin
+let runningOrder
+const queue = []
+let wake = () => {}
+
+async function ask($, name, fields) {
+  try {
+    const env = await $.process.hookEnv()
+    const python = (await $.fs.read(`${env.CLAUDE_PLUGIN_DATA}/python`)).trim()
+    const stdin = JSON.stringify({ ...session, ...fields, hook_event_name: name, cachehooks_bridge: { origin } })
+    const argv = [python, '-I', '-S', `${env.CLAUDE_PLUGIN_ROOT}/hooks/main.py`]
+    return JSON.parse((await $.process.run(argv, { env, stdin, timeoutMs: 120_000 })).stdout)
+  } catch {
+    return {}
+  }
+}
+
+function tagged(e) {
+  if (e.agent_id) return e
+  if (e.session_id !== session?.session_id) outlookPath = undefined
+  session = { session_id: e.session_id, transcript_path: e.transcript_path, cwd: e.cwd }
+  return { ...e, cachehooks_bridge: { origin } }
+}
+
+function carryOut($, effects = []) {
+  for (const effect of effects) {
+    if (effect.log) $.ui.log(effect.log)
+    else queue.push(effect)
+  }
+  wake()
+}
+
+// The client refuses $.command.run from inside another event, so one loop, started with the session, does the rest.
+async function work($) {
+  for (;;) {
+    if (!queue.length) await new Promise(resolve => (wake = resolve))
+    const effect = queue.shift() ?? {}
+    try {
+      if (effect.suggest) await $.prompt.suggest({ text: effect.suggest })
+      if (effect.ping) {
+        const { usage } = await $.model.fork({ prompt: effect.ping }).catch(() => ({}))
+        carryOut($, (await ask($, 'BridgeSpent', { order: effect.order, usage })).effects)
+      }
+      if (effect.compact) {
+        runningOrder = effect.order
+        await $.command.run({ command: 'compact', args: effect.compact })
+      }
+    } catch (error) {
+      $.ui.log(String(error), { to: 'debug' })
+    }
+    runningOrder = undefined
+  }
+}
+
+// Spares the start of Python on the usual prompt. If the outlook is stale, the ordinary hook still holds.
+async function mayBeHeld($) {
+  try {
+    const now = (await $.clock.now()) / 1000
+    return JSON.parse(await $.fs.read(outlookPath)).phases.some(phase => phase.hold && phase.start <= now)
+  } catch {
+    return true
+  }
+}
+
+async function onPrompt($, e, next) {
+  origin = e.origin?.kind
+  if (e.turnId || e.text.startsWith('/cachehooks:') || !(await mayBeHeld($))) return next(e)
+  const { dialog, outlook } = await ask($, 'BridgePrompt', { prompt: e.text.slice(0, 100) })
+  outlookPath = outlook
+  if (!dialog) return next(e)
+  const options = dialog.choices.map(choice => choice.label)
+  const answer = await $.ui.ask(dialog.question, { header: dialog.header, options }).catch(() => '')
+  if (answer && !options.includes(answer)) $.ui.log(answer)
+  const choice = dialog.choices[options.indexOf(answer)] ?? dialog.choices.at(-1)
+  if (!choice.drop) return next(e)
+  carryOut($, choice.effects)
+  return { drop: choice.drop }
+}
+
+async function onCommand($, e, next) {
+  const { effects } = await ask($, 'BridgeCommand', { prompt: `/${e.command} ${e.args}` })
+  if (!effects) return next(e)
+  carryOut($, effects)
+  return {} // an answer with text would put the command into the next request
+}
+
+async function onCompact($, e, next) {
+  if (!e.instructions?.startsWith(MARKER)) return next(e)
+  const order = runningOrder
+  const reply = await ask($, 'BridgeCompact', { order, rows: e.messages.map(message => message.handle) })
+  if (reply.replace) return { messages: e.messages.map(message => reply.replace[message.handle] ?? message) }
+  if (!reply.summarise) return { skip: reply.skip ?? e.instructions }
+  const result = await next({ ...e, instructions: '' })
+  await ask($, 'BridgeSpent', { order, usage: result.usage })
+  return result
+}
+
+async function onFileChanged($, e, next) {
+  const result = await next(tagged(e))
+  carryOut($, (await ask($, 'BridgeTick', { file_path: e.file_path })).effects)
+  return result
+}
+
+export function register(on) {
+  on('session.start', ($, e, next) => {
+    $.clock.after(0, () => work($))
+    return next(e)
+  })
+  on('classic.SessionStart', ($, e, next) => next(tagged(e)))
+  on('classic.UserPromptSubmit', ($, e, next) => next(tagged(e)))
+  on('classic.Stop', ($, e, next) => next(tagged(e)))
+  on('classic.FileChanged', onFileChanged)
+  on('prompt.submit', onPrompt)
+  on('command.run', { command: /^cachehooks:/ }, onCommand)
+  on('session.compact', onCompact).catch(($, e, next) =>
+    e.instructions?.startsWith(MARKER) && !next.called ? { skip: e.instructions } : next(e),
+  )
+}
