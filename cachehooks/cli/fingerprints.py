@@ -1,0 +1,55 @@
+"""cachehooks fingerprints"""
+
+from __future__ import annotations
+
+import click
+import msgspec
+
+from cachehooks.cli.output import json_option, print_json, print_lines
+from cachehooks.fingerprint.log import FINGERPRINTS, Fingerprint
+from cachehooks.render.layout import table
+from cachehooks.text import counted, folder_name, local_time, utc_time
+from cachehooks.transcript.find import find_session
+
+
+def _changed(previous: Fingerprint | None, start: Fingerprint) -> str:
+    if previous is None:
+        return counted(len(start.inputs), "input")
+    old, new = ({(item.name, item.hash) for item in side.inputs} for side in (previous, start))
+    return ", ".join(sorted({name for name, _ in old ^ new} - {*previous.unseen, *start.unseen})) or "no change"
+
+
+@click.command()
+@click.argument("session", required=False)
+@click.option("--limit", type=click.IntRange(1), default=50, show_default=True, help="Most starts in the table.")
+@json_option
+def fingerprints(session: str | None, limit: int, as_json: bool) -> None:
+    """Each logged start, numbered within its session."""
+    logged = FINGERPRINTS.sessions()
+    rows = []
+    for session_id in [find_session(session, logged)[0]] if session else logged:
+        starts = FINGERPRINTS.of(session_id)
+        rows += [(n, start, starts[n - 2] if n > 1 else None) for n, start in enumerate(starts, 1)]
+        if unreadable := len(FINGERPRINTS.paths(session_id)) - len(starts):
+            click.echo(f"Skipped {counted(unreadable, 'damaged or newer fingerprint')} of {session_id}.", err=True)
+    rows.sort(key=lambda row: row[1].at)
+    if as_json:
+        print_json(
+            {"fingerprints": [{"number": n, **msgspec.to_builtins(s), "at": utc_time(s.at)} for n, s, _ in rows]}
+        )
+    elif rows:
+        cells = (
+            (
+                s.session_id[:8],
+                n,
+                local_time(s.at, "%m-%d %H:%M"),
+                s.source,
+                s.version,
+                folder_name(s.project),
+                _changed(p, s),
+            )
+            for n, s, p in rows[-limit:]
+        )
+        print_lines(table("session<|#|when<|source<|client<|project~|changed~", cells))
+    else:
+        click.echo("No fingerprint is logged yet. The plugin logs one at every session start.")

@@ -1,0 +1,32 @@
+"""cachehooks misses"""
+
+from __future__ import annotations
+
+import click
+
+from cachehooks.cli.output import json_option, print_json, print_lines, settings_or_defaults
+from cachehooks.cli.reading import price_book, price_option, reads_ledger, rule_option, unreadable
+from cachehooks.ledger.listings import miss_rows
+from cachehooks.ledger.load import Ledger
+from cachehooks.ledger.study_rule import apply_study_rule
+from cachehooks.render.report import miss_lines
+from cachehooks.text import counted
+
+
+@click.command()
+@reads_ledger
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="Only the latest N.")
+@rule_option
+@price_option
+@json_option
+def misses(ledger: Ledger, limit: int | None, rule: str, price_as: str | None, as_json: bool) -> None:
+    """Each miss, why it happened, and what it cost."""
+    if rule == "study":
+        apply_study_rule(ledger)
+    rows = miss_rows(ledger, price_book(settings_or_defaults(), price_as))
+    if as_json:
+        print_json({"misses": rows[-limit:] if limit else rows, "unreadable": unreadable(ledger)})
+    elif rows:
+        print_lines(miss_lines(rows, limit))
+    else:
+        click.echo(f"No misses in {counted(sum(len(t.calls) for t in ledger.transcripts), 'call')}.")

@@ -1,0 +1,112 @@
+"""What the commands that read many transcripts share: their options, progress and notes on unreadable input."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import re
+import sys
+import time
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+import click
+
+from cachehooks.errors import UserError
+from cachehooks.ledger.load import Ledger, Problem, Scope, load_ledger
+from cachehooks.pricing.book import PriceBook
+from cachehooks.settings.schema import Settings
+from cachehooks.state import retention
+from cachehooks.system.paths import projects_dir
+from cachehooks.text import counted, plain
+
+PROGRESS_FROM_BYTES = 100 * 2**20
+NAMED_PROBLEMS = 5
+UNITS = {"h": 3600, "d": 86_400, "w": 604_800}
+
+price_option = click.option("--price-as", metavar="MODEL", help="Price every call as this model.")
+rule_option = click.option(
+    "--rule", type=click.Choice(["loss", "study"]), default="loss", help="study: the cost study's own break rule."
+)
+
+
+def parse_time(context: click.Context, parameter: click.Parameter, value: str | None) -> float | None:
+    if value is None:
+        return None
+    if relative := re.fullmatch(r"(\d{1,6})([hdw])", value):
+        return time.time() - int(relative[1]) * UNITS[relative[2]]
+    try:
+        moment = datetime.fromisoformat(re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", value).replace("Z", "+00:00"))
+        whole_day = parameter.name == "until" and len(value) <= len("YYYY-MM-DD")
+        return (moment + timedelta(days=whole_day)).timestamp()
+    except (ValueError, OverflowError, OSError):
+        raise click.BadParameter("use a date (2026-09-13), a time (2026-09-13T14:00) or an age (7d, 12h).") from None
+
+
+def reads_ledger(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds PATH and the filters, and passes the command a `ledger`."""
+
+    @click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path())
+    @click.option("--since", metavar="WHEN", callback=parse_time, help="A local date, a time, or an age such as 7d.")
+    @click.option("--until", metavar="WHEN", callback=parse_time, help="A date includes that whole day.")
+    @click.option("--project", metavar="NAME", default="", help="A project's folder or its name.")
+    @functools.wraps(command)
+    def with_ledger(paths: Sequence[str], since: float | None, until: float | None, project: str, **rest: Any) -> None:
+        scope = Scope(since or 0, float("inf") if until is None else until, project)
+        if scope.since >= scope.until:
+            raise UserError("--since is later than --until.")
+        ledger = read_ledger(paths, scope)
+        if not ledger.transcripts:
+            for_program = rest.get("as_json", True)
+            click.echo(_nothing_found(paths, ledger, scope), err=for_program)
+            if not for_program:
+                return
+        command(ledger=ledger, **rest)
+
+    return with_ledger
+
+
+def read_ledger(paths: Sequence[str], scope: Scope) -> Ledger:
+    with contextlib.ExitStack() as stack:
+        bars: list[Any] = []
+
+        def progress(done: int, total: int) -> None:
+            if not bars and total >= PROGRESS_FROM_BYTES and sys.stderr.isatty():
+                bars.append(stack.enter_context(click.progressbar(length=total, label="Reading", file=sys.stderr)))
+            for bar in bars:
+                bar.update(done - bar.pos)
+
+        ledger = load_ledger(paths, scope, progress)
+    with contextlib.suppress(OSError):
+        if retention.sweep_is_due():
+            retention.main()
+    for problem in ledger.problems[:NAMED_PROBLEMS]:
+        click.echo(plain(f"Skipped in {problem.path}: {_describe(problem)}."), err=True)
+    if more := ledger.problems[NAMED_PROBLEMS:]:
+        click.echo(f"Skipped in {counted(len(more), 'more file')}, which `report --json` names.", err=True)
+    return ledger
+
+
+def _describe(problem: Problem) -> str:
+    if not problem.line_numbers:
+        return problem.reason
+    return f"{counted(problem.lines, 'unreadable line')} (at {', '.join(map(str, problem.line_numbers[:5]))})"
+
+
+def _nothing_found(paths: Sequence[str], ledger: Ledger, scope: Scope) -> str:
+    if ledger.files:
+        filtered = " match those filters" if scope != Scope() else ""
+        return f"No API calls in {counted(ledger.files, 'transcript')}{filtered}."
+    where = plain(", ".join(paths) or projects_dir())
+    return f"No transcripts in {where}. Name a folder, set CLAUDE_CONFIG_DIR, or try `cachehooks demo`."
+
+
+def price_book(settings: Settings, price_as: str | None) -> PriceBook:
+    if price_as and PriceBook(settings).rates(price_as) is None:
+        raise UserError(f"No price is known for '{plain(price_as)}'. Give a full model id, such as claude-opus-5-6.")
+    return PriceBook(settings, price_as)
+
+
+def unreadable(ledger: Ledger) -> list[dict[str, Any]]:
+    return [problem._asdict() for problem in ledger.problems]

@@ -1,0 +1,35 @@
+"""cachehooks session"""
+
+from __future__ import annotations
+
+import click
+
+from cachehooks.cli.output import json_option, print_json, print_lines, settings_or_defaults
+from cachehooks.cli.reading import read_ledger
+from cachehooks.ledger.listings import call_rows, miss_rows
+from cachehooks.ledger.load import Scope
+from cachehooks.pricing.book import PriceBook
+from cachehooks.render.report import call_lines, miss_lines
+from cachehooks.transcript.find import find_session
+
+
+@click.command()
+@click.argument("name", metavar="[SESSION]", required=False)
+@json_option
+def session(name: str | None, as_json: bool) -> None:
+    """One session's main thread, call by call, with its misses marked."""
+    session_id, path = find_session(name)
+    ledger, book = read_ledger([path], Scope()), PriceBook(settings_or_defaults())
+    rows, number = [], 0
+    for transcript in ledger.transcripts:
+        transcript.keep([call for call in transcript.calls if not call.thread] or transcript.calls)
+        for row in call_rows(transcript, book):
+            number += row["pass"] == "message"
+            rows.append({"number": number, **row})
+    misses = miss_rows(ledger, book)
+    if as_json:
+        print_json({"session_id": rows[0]["session_id"] if rows else session_id, "calls": rows, "misses": misses})
+    elif rows:
+        print_lines([*call_lines(rows), *(["", *miss_lines(misses, None)] if misses else [])])
+    else:
+        click.echo("This session has made no call yet.")

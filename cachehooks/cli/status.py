@@ -1,0 +1,47 @@
+"""cachehooks status"""
+
+from __future__ import annotations
+
+import time
+
+import click
+
+from cachehooks.cli.output import json_option, print_json, print_lines, settings_or_defaults
+from cachehooks.outlook.situation import Situation
+from cachehooks.render.status import by_urgency, status_fields, status_lines, status_table
+from cachehooks.state.session import SessionState
+from cachehooks.system.paths import projects_dir
+from cachehooks.text import plain
+from cachehooks.transcript.find import all_sessions, changed_at, file_stem, find_session, session_id_of
+from cachehooks.transcript.tail import read_tail
+
+RECENT_SECONDS = 24 * 3600
+
+
+def _situation(path: str) -> Situation:
+    session_id = session_id_of(path, "" if len(file_stem(path)) == 36 else read_tail(path).session_id)
+    return Situation(SessionState(session_id), path)
+
+
+@click.command()
+@click.argument("session", required=False)
+@json_option
+def status(session: str | None, as_json: bool) -> None:
+    """Is the cache warm, until when, and what is at stake?
+
+    Without SESSION, every session active in the last 24 hours.
+    """
+    settings_or_defaults()
+    if session:
+        paths = [find_session(session)[1]]
+    else:
+        paths = [path for path in all_sessions() if time.time() - changed_at(path) < RECENT_SECONDS]
+    situations = sorted(map(_situation, paths), key=by_urgency)
+    if as_json:
+        print_json({"sessions": [status_fields(situation) for situation in situations]})
+    elif session:
+        print_lines(status_lines(situations[0]))
+    elif situations:
+        print_lines(status_table(situations))
+    else:
+        click.echo(f"No session in {plain(projects_dir())} was active in the last 24 hours.")

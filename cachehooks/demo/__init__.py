@@ -1,0 +1,1 @@
+"""Generated sessions, for the demo, the tests and the benchmark."""

@@ -1,0 +1,1 @@
+"""Every call and miss across many transcripts, each counted once."""

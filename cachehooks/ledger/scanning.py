@@ -1,0 +1,89 @@
+"""Brings the index up to date for a list of transcripts, on all cores when that is worth it."""
+
+from __future__ import annotations
+
+import gc
+import os
+import stat
+import sys
+from collections.abc import Callable, Iterator, Sequence
+
+from cachehooks.ledger.index import Entry, Index, stamp_of, unpack
+
+PARALLEL_FROM_BYTES = 32 * 2**20
+BATCH_BYTES = 8 * 2**20
+Progress = Callable[[int, int], None]  # bytes done, bytes in all
+Batch = list[tuple[int, str]]  # bytes to read, path
+
+
+def _update(batch: Batch) -> list[bytes | str]:
+    """A packed entry, or the reason why the file is unreadable, for each path."""
+    gc.disable()  # a scan makes no cycles, and collections would take a fifth of its time
+    index, results = Index(), list["bytes | str"]()
+    for _, path in batch:
+        try:
+            results.append(index.update(path))
+        except OSError as error:
+            results.append(error.strerror or "cannot be read")
+    return results
+
+
+def _batches(pending: Batch) -> list[Batch]:
+    batches: list[Batch] = []
+    room = 0
+    for item in sorted(pending, reverse=True):
+        if room <= 0:
+            batches.append([])
+            room = BATCH_BYTES
+        batches[-1].append(item)
+        room -= item[0]
+    return batches
+
+
+def _results(batches: list[Batch], total: int) -> Iterator[list[bytes | str]]:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    workers = min(cores, len(batches), 32)
+    if workers < 2 or total < PARALLEL_FROM_BYTES:
+        yield from map(_update, batches)
+        return
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork" if sys.platform == "linux" else None)) as pool:
+        yield from pool.map(_update, batches)
+
+
+def scan_all(paths: Sequence[str], progress: Progress | None = None) -> tuple[dict[str, Entry], dict[str, str]]:
+    """The entry of each readable path, and the reason for each other one."""
+    gc.disable()
+    index = Index()
+    entries: dict[str, Entry] = {}
+    failures: dict[str, str] = {}
+    pending: Batch = []
+    for path in paths:
+        try:
+            status = os.stat(path)
+        except OSError as error:
+            failures[path] = error.strerror or "cannot be read"
+            continue
+        entry = index.stored(path)
+        if not stat.S_ISREG(status.st_mode):
+            failures[path] = "not a regular file"
+        elif entry and entry.stamp == stamp_of(status):
+            entries[path] = entry
+        else:
+            appended = status.st_size - entry.scan.offset if entry else 0
+            pending.append((appended if appended > 0 else status.st_size, path))
+    batches, done, total = _batches(pending), 0, sum(size for size, _ in pending)
+    if progress:
+        progress(0, total)
+    for results, batch in zip(_results(batches, total), batches):
+        for (size, path), result in zip(batch, results):
+            done += size
+            if isinstance(result, str):
+                failures[path] = result
+            else:
+                entries[path] = unpack(result)
+        if progress:
+            progress(done, total)
+    return entries, failures

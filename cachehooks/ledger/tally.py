@@ -1,0 +1,96 @@
+"""Sums calls in groups that share rates, so that each group is priced once."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import NamedTuple
+
+from cachehooks.ledger.load import Ledger, Transcript
+from cachehooks.pricing.book import PriceBook
+from cachehooks.pricing.rates import Rates
+from cachehooks.text import local_time
+from cachehooks.transcript.calls import Call
+
+LONG_HISTORY_TOKENS = 100_000
+QUARTER_HOUR = 900  # every time zone's midnight falls on one
+
+
+class Tally(NamedTuple):
+    transcript: Transcript
+    model: str
+    day: str
+    subagent: bool
+    rates: Rates | None
+    calls: int
+    input: int
+    write: int
+    write_1h: int
+    read: int
+    output: int
+    long_read: int  # the part of each read beyond LONG_HISTORY_TOKENS
+    usd: float
+
+
+@cache
+def _day(quarter_hour: float) -> str:
+    return local_time(quarter_hour * QUARTER_HOUR, "%Y-%m-%d") if quarter_hour else "undated"
+
+
+def _tally(transcript: Transcript, key: tuple[str, str, bool, Rates | None], calls: list[Call], count: int) -> Tally:
+    fresh = write = write_1h = read = output = long_read = 0
+    for call in calls:
+        fresh += call.input
+        write += call.write
+        write_1h += call.write_1h
+        read += call.read
+        output += call.output
+        if call.read > LONG_HISTORY_TOKENS:
+            long_read += call.read - LONG_HISTORY_TOKENS
+    usd = key[3].cost(fresh, write, write_1h, read, output) if key[3] else 0
+    return Tally(transcript, *key, count, fresh, write, write_1h, read, output, long_read, usd)
+
+
+def tally_ledger(ledger: Ledger, book: PriceBook) -> list[Tally]:
+    tallies, rates = [], book.rates
+    for transcript in ledger.transcripts:
+        groups = defaultdict(list)
+        for call in transcript.calls:
+            subagent = transcript.is_subagent or call.thread != ""
+            day = _day(call.at // QUARTER_HOUR)
+            groups[call.model, day, subagent, rates(call.model, call.context, call.marks)].append(call)
+            for advisor in call.advisors:
+                tallies.append(_tally(transcript, (advisor.model, day, subagent, book.for_call(advisor)), [advisor], 0))
+        tallies += [_tally(transcript, key, calls, len(calls)) for key, calls in groups.items()]
+    return tallies
+
+
+def totals_of(tallies: Iterable[Tally]) -> dict[str, float | None]:
+    calls = fresh = write = read = output = unpriced = 0
+    usd, any_priced = 0.0, False
+    for tally in tallies:
+        calls += tally.calls
+        fresh += tally.input
+        write += tally.write
+        read += tally.read
+        output += tally.output
+        usd += tally.usd
+        any_priced = any_priced or tally.rates is not None
+        unpriced += 0 if tally.rates else tally.calls or 1
+    return {
+        "calls": calls,
+        "input_tokens": fresh,
+        "cache_write_tokens": write,
+        "cache_read_tokens": read,
+        "output_tokens": output,
+        "cost_usd": usd if any_priced or not unpriced else None,
+        "unpriced_calls": unpriced,
+    }
+
+
+def grouped(tallies: Iterable[Tally], key: Callable[[Tally], str]) -> dict[str, list[Tally]]:
+    groups = defaultdict(list)
+    for tally in tallies:
+        groups[key(tally)].append(tally)
+    return groups

@@ -1,0 +1,1 @@
+"""Draws results for a terminal or a browser."""

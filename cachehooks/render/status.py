@@ -1,0 +1,78 @@
+"""One session's clock in words, and many sessions' in a table."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from cachehooks.idle.naming import session_name
+from cachehooks.outlook import messages
+from cachehooks.outlook.situation import Situation
+from cachehooks.render.layout import table, wrap
+from cachehooks.text import duration, local_time, money, tokens, utc_time
+
+STATE_STYLES = {"warm": "green", "expiring": "yellow", "cold": "dim", "unknown": "dim"}
+
+
+def status_fields(situation: Situation) -> dict[str, Any]:
+    clock, stakes = situation.clock, situation.stakes
+    return {
+        "session_id": situation.state.id,
+        "state": situation.cache_state,
+        "ttl_seconds": clock.ttl or None,
+        "expires_at": None if situation.cache_state == "unknown" else utc_time(clock.expires_at),
+        "context_tokens": clock.context,
+        "model": clock.call.model if clock.call else None,
+        "rewrite_usd": stakes.usd(stakes.rewrite),
+        "stake_usd": stakes.usd(stakes.stake),
+        "compact_usd": stakes.usd(stakes.compaction(situation.is_warm)),
+        "why_unknown": situation.why_unknown or None,
+    }
+
+
+def status_lines(situation: Situation) -> list[str]:
+    clock, stakes, state = situation.clock, situation.stakes, situation.cache_state
+    deadline = clock.expires_at or 0
+    interval = duration(abs(deadline - situation.now))
+    if state == "unknown":
+        lines = [f"Cache state unknown: {situation.why_unknown}."]
+    elif state == "cold":
+        lines = [f"Cache cold: it expired {interval} ago ({duration(clock.ttl)} TTL)."]
+    else:
+        lines = [f"Cache warm until {local_time(deadline)}: {interval} left of a {duration(clock.ttl)} TTL."]
+        lines += [messages.cold_fact(situation, expired=False)] if situation.forecast.breakers else []
+    if clock.call:
+        size = f"{'About ' if clock.compacted else ''}{messages.size(stakes)} on {clock.call.model}"
+        if stakes.priced:
+            lines.append(f"{size}: a rewrite costs {money(stakes.rewrite)}, with {money(stakes.stake)} at stake.")
+        else:
+            lines.append(f"{size}{', which has no known price' if clock.ttl else ''}.")
+        if stakes.priced and stakes.compaction_pays and state != "unknown":
+            lines.append(f"/compact now: about {money(stakes.compaction(situation.is_warm))} in all.")
+    return [part for line in lines for part in wrap(line)]
+
+
+def by_urgency(situation: Situation) -> tuple[bool, float, float]:
+    """Soonest expiry first, to the minute, and then the largest stake."""
+    running = situation.cache_state in ("warm", "expiring")
+    minute = (situation.clock.expires_at or 0) // 60 if running else 0
+    return not running, minute, -(situation.stakes.usd(situation.stakes.stake) or 0)
+
+
+def status_table(situations: Sequence[Situation]) -> list[str]:
+    ordered, rows = sorted(situations, key=by_urgency), []
+    for situation in ordered:
+        clock, stakes, state = situation.clock, situation.stakes, situation.cache_state
+        interval = duration(abs((clock.expires_at or 0) - situation.now))
+        rows.append(
+            (
+                situation.state.id[:8],
+                state,
+                {"unknown": "-", "cold": f"{interval} ago"}.get(state, f"in {interval}"),
+                tokens(clock.context) if clock.context else "-",
+                money(stakes.usd(stakes.stake)) if clock.call else "-",
+                session_name(situation.start.project or situation.tail.folder, situation.transcript),
+            )
+        )
+    styles = [STATE_STYLES[row[1]] for row in rows]
+    return table("session<|cache<|expiry|context|stake|project · title~", rows, styles)

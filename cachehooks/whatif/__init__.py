@@ -1,0 +1,1 @@
+"""Replays real calls through a model of the cache under each policy."""

@@ -1,0 +1,71 @@
+"""The study's cost model: how cumulative cost grows with turns, and what a session's next turns would cost."""
+
+from __future__ import annotations
+
+from itertools import accumulate
+from math import log
+from operator import mul
+from statistics import median
+from typing import Any
+
+from cachehooks.cache.clock import prefix_size
+from cachehooks.cache.stakes import Stakes
+from cachehooks.ledger.load import Ledger, Transcript
+from cachehooks.pricing.book import PriceBook
+from cachehooks.transcript import calls as marks
+from cachehooks.transcript.calls import TTL_5M, Call
+
+FEWEST_TURNS = 20
+NEXT_TURNS = 100
+
+
+def _main_calls(transcript: Transcript) -> list[Call]:
+    return [] if transcript.is_subagent else [call for call in transcript.calls if not call.thread]
+
+
+def fit_power_law(costs: list[float]) -> tuple[float, float]:
+    """(exponent, R²) of least squares on log cumulative cost against log turn number."""
+    xs, ys, n = list(map(log, range(1, len(costs) + 1))), list(map(log, accumulate(costs))), len(costs)
+    xx, yy, xy = (sum(map(mul, a, b)) - sum(a) * sum(b) / n for a, b in ((xs, xs), (ys, ys), (xs, ys)))
+    return xy / xx, min(1, xy * xy / (xx * yy)) if yy > 0 else 1
+
+
+def fit_growth(ledger: Ledger, book: PriceBook) -> dict[str, Any]:
+    fits = []
+    for calls in map(_main_calls, ledger.transcripts):
+        if len(calls) >= FEWEST_TURNS:
+            # The first call pays for the prefix, a fixed cost that would flatten the curve.
+            costs = [rates.call_cost(call) for call in calls[1:] if (rates := book.for_call(call))]
+            if len(costs) == len(calls) - 1 and costs[0] > 0:
+                fits.append(fit_power_law(costs))
+    exponent, r_squared = map(median, zip(*fits)) if fits else (None, None)
+    return {"sessions": len(fits), "exponent": exponent, "r_squared": r_squared}
+
+
+def project_session(ledger: Ledger, book: PriceBook, session_id: str | None) -> dict[str, Any] | None:
+    """The next turns of the named session, or of the latest, at its own typical growth and with no miss."""
+    sessions = [t for t in ledger.transcripts if len(_main_calls(t)) > 1 and session_id in (None, t.session_id)]
+    if not sessions:
+        return None
+    transcript = max(sessions, key=lambda t: t.calls[-1].at)
+    calls = _main_calls(transcript)
+    last, rates = calls[-1], book.for_call(calls[-1])
+    if rates is None:
+        return None
+    steps = [max(0, b.context - a.context) for a, b in zip(calls, calls[1:]) if not b.marks & marks.COMPACTED]
+    growth, output = sum(steps) / max(1, len(steps)), sum(call.output for call in calls) / len(calls)
+    stakes = Stakes(last.context + last.output, prefix_size(transcript.history[0]), last.ttl or TTL_5M, rates)
+
+    def turns(context: int) -> float:
+        reads = NEXT_TURNS * context + growth * NEXT_TURNS * (NEXT_TURNS - 1) / 2
+        return stakes.rates.cost(read=reads, output=output * NEXT_TURNS) + stakes.rates.write_cost(
+            growth * NEXT_TURNS, stakes.ttl
+        )
+
+    return {
+        "session_id": transcript.session_id,
+        "turns": NEXT_TURNS,
+        "context_tokens": stakes.context,
+        "as_is_usd": turns(stakes.context),
+        "compacted_usd": stakes.compaction(warm=True) + turns(stakes.after_compaction),
+    }
