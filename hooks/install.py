@@ -23,7 +23,7 @@ from cachehooks.system.processes import NO_WINDOW, identify, is_running, output_
 
 INSTALL_SECONDS = 600
 KEPT_INSTALLS = 3  # sessions on an older version of the plugin may still be open
-IMPORT_CHECK = "import sys; sys.path.append(sys.argv[1]); import click, filelock, msgspec, orjson, pydantic_core, tomli"
+IMPORT_CHECK = f"import sys; sys.path.append(sys.argv[1]); import {', '.join(libraries.IMPORTED)}"
 NO_PIP = "this Python has no pip. Install it (on Debian and Ubuntu: python3-pip), then start a new session."
 NO_WHEELS = "pip could not install its libraries. Check the network or your pip index, then start a new session."
 NO_SPACE = "its data folder cannot be written. Free some space or fix the permissions, then start a new session."

@@ -4,9 +4,12 @@ import os
 import sys
 import zlib
 
+from cachehooks.hooks import dispatch
+from cachehooks.hooks.event import Event
 from cachehooks.system import files
 from cachehooks.system.paths import state_path
 
+IMPORTED = ("click", "filelock", "jinja2", "msgspec", "orjson", "pydantic_core", "tomli")
 PINS = os.path.join(os.path.dirname(os.path.abspath(__file__)), "requirements.txt")
 DATA = os.environ.get("CLAUDE_PLUGIN_DATA") or state_path("plugin-data")
 # New pins or another Python get a folder of their own, so that neither can break an install in use.
@@ -15,6 +18,18 @@ FOLDER = os.path.join(DATA, f"libraries-{sys.implementation.cache_tag}-{zlib.crc
 
 def are_installed() -> bool:
     return os.path.isdir(FOLDER)
+
+
+def handle(event: Event) -> dict[str, object]:
+    """Runs the hook. An install that has lost files is discarded, so that the next hook makes a new one."""
+    try:
+        return dispatch.handle(event)
+    except ImportError as error:
+        if (error.name or "").partition(".")[0] in IMPORTED:
+            import shutil
+
+            shutil.rmtree(FOLDER, ignore_errors=True)
+        raise
 
 
 def remember_python() -> None:

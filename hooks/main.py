@@ -14,7 +14,7 @@ if __name__ == "__main__":
         libraries.remember_python()
     if libraries.are_installed():
         sys.path.append(libraries.FOLDER)
-        dispatch.main()
+        dispatch.main(libraries.handle)
     else:
         import first_start
 

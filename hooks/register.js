@@ -3,9 +3,8 @@
 
 const MARKER = 'cachehooks: '
 
-let session // the fields that every ordinary hook gets
-let outlookPath
-let origin
+const outlookPaths = {} // by session id
+let origin = ''
 let runningOrder
 const queue = []
 let wake = () => {}
@@ -14,7 +13,7 @@ async function ask($, name, fields) {
   try {
     const env = await $.process.hookEnv()
     const python = (await $.fs.read(`${env.CLAUDE_PLUGIN_DATA}/python`)).trim()
-    const stdin = JSON.stringify({ ...session, ...fields, hook_event_name: name, cachehooks_bridge: { origin } })
+    const stdin = JSON.stringify(tagged({ ...fields, session_id: await $.session.id(), hook_event_name: name }))
     const argv = [python, '-I', '-S', `${env.CLAUDE_PLUGIN_ROOT}/hooks/main.py`]
     return JSON.parse((await $.process.run(argv, { env, stdin, timeoutMs: 120_000 })).stdout)
   } catch {
@@ -23,10 +22,7 @@ async function ask($, name, fields) {
 }
 
 function tagged(e) {
-  if (e.agent_id) return e
-  if (e.session_id !== session?.session_id) outlookPath = undefined
-  session = { session_id: e.session_id, transcript_path: e.transcript_path, cwd: e.cwd }
-  return { ...e, cachehooks_bridge: { origin } }
+  return { ...e, cachehooks_bridge: origin }
 }
 
 function carryOut($, effects = []) {
@@ -39,6 +35,7 @@ function carryOut($, effects = []) {
 
 // The client refuses $.command.run from inside another event, so one loop, started with the session, does the rest.
 async function work($) {
+  await ask($, 'BridgeTick', {}) // tells Python that this module is live
   for (;;) {
     if (!queue.length) await new Promise(resolve => (wake = resolve))
     const effect = queue.shift() ?? {}
@@ -63,17 +60,18 @@ async function work($) {
 async function mayBeHeld($) {
   try {
     const now = (await $.clock.now()) / 1000
-    return JSON.parse(await $.fs.read(outlookPath)).phases.some(phase => phase.hold && phase.start <= now)
+    const outlook = JSON.parse(await $.fs.read(outlookPaths[await $.session.id()]))
+    return outlook.phases.some(phase => phase.hold && phase.start <= now)
   } catch {
     return true
   }
 }
 
 async function onPrompt($, e, next) {
-  origin = e.origin?.kind
+  origin = e.origin?.kind ?? ''
   if (e.turnId || e.text.startsWith('/cachehooks:') || !(await mayBeHeld($))) return next(e)
   const { dialog, outlook } = await ask($, 'BridgePrompt', { prompt: e.text.slice(0, 100) })
-  outlookPath = outlook
+  outlookPaths[await $.session.id()] = outlook
   if (!dialog) return next(e)
   const options = dialog.choices.map(choice => choice.label)
   const answer = await $.ui.ask(dialog.question, { header: dialog.header, options }).catch(() => '')

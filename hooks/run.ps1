@@ -1,4 +1,11 @@
-# The PowerShell twin of `run`. Python inherits stdin, so the payload never passes through a code page.
+# hooks.json has one command for every shell, so this file is valid in both kinds: a POSIX shell leaves for run.sh,
+# inside what PowerShell reads as a comment.
+echo --% >/dev/null;: ' | Out-Null
+<#'
+. "$CLAUDE_PLUGIN_ROOT/hooks/run.sh"
+exit #>
+
+# Python inherits stdin, so the payload never passes through a code page.
 $ErrorActionPreference = 'SilentlyContinue'
 $main = Join-Path $PSScriptRoot 'main.py'
 $pointer = "$env:CLAUDE_PLUGIN_DATA/python"

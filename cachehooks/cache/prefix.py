@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -21,6 +21,8 @@ KEYED_PARAMS = {
     "beta features": ("betas",),
 }
 CLEARED, REWOUND = "was cleared or shortened", "was removed"
+RESPLIT = "has the same text, split or merged across blocks"
+UNLOGGED = "a reply, known only by its hash"
 LOOK_AHEAD_BLOCKS = 20
 
 
@@ -49,17 +51,20 @@ class Block(NamedTuple):
 
 def compare_requests(before: Request, after: Request) -> list[Change]:
     """The changes, earliest in the prefix first. Raises RowsUnusable rather than guess."""
-    system = _first_parting("system", _system_blocks(before), _system_blocks(after))
-    return [*_model(before, after), *_params(before, after), *_tools(before, after), *system, *_messages(before, after)]
+    return [change for layer in (_model, _params, _tools, _system, _messages) for change in layer(before, after)]
 
 
-def share_before(change: Change, request: Request) -> float:
-    """The share of the request's bytes that lies ahead of the change."""
+def characters_before(change: Change, request: Request) -> int:
+    """About how much of the request lies ahead of the change."""
+    if change.layer not in ("system", "messages"):
+        return 0
     tools = len(json.dumps(list(_loaded_tools(request).values())))
-    system = sum(len(block.text) for block in _system_blocks(request))
-    messages = [request.log.message_bytes(digest) for digest in request.log.hashes(request.id)]
-    ahead = {"system": tools, "messages": tools + system + sum(messages[: change.message_index])}
-    return ahead.get(change.layer, 0) / (tools + system + sum(messages))
+    if change.layer == "system":
+        return tools
+    earlier = request.log.hashes(request.id)[: change.message_index]
+    return (
+        tools + sum(len(block.text) for block in _system_blocks(request)) + sum(map(request.log.message_bytes, earlier))
+    )
 
 
 def _pretty(value: Any) -> str:
@@ -124,32 +129,47 @@ def _system_blocks(request: Request) -> list[Block]:
     return [block for block in blocks if not block.text.startswith("x-anthropic-billing-header")]
 
 
+def _system(before: Request, after: Request) -> list[Change]:
+    old, new = _system_blocks(before), _system_blocks(after)
+    differing = [n for n in range(max(len(old), len(new))) if old[n : n + 1] != new[n : n + 1]]
+    changes = [_describe("system", n + 1, old[n:], new[n:]) for n in differing]
+    # After a block is added, dropped or split, the later ones differ only by their position.
+    return changes if len(old) == len(new) and all(RESPLIT not in c.what for c in changes) else changes[:1]
+
+
+def _message_blocks(request: Request, digests: list[str], start: int) -> Iterator[Block]:
+    follows_reply = start == 0
+    for index, digest in enumerate(digests, start):
+        message = request.log.message(digest)
+        if message is None:
+            # Only a reply goes without a blob, and a reply is never first, last or next to another.
+            if follows_reply or index == start + len(digests) - 1:
+                raise RowsUnusable
+            message = {"role": "assistant", "content": [{"type": UNLOGGED, "hash": digest}]}
+        follows_reply = message["role"] == "assistant"
+        settings = {key: value for key, value in message.items() if key not in ("role", "content", "cache_control")}
+        for body in ([settings] if settings else []) + _as_blocks(message["content"]):
+            yield Block(index, str(message["role"]), body)
+
+
 def _messages(before: Request, after: Request) -> list[Change]:
+    """The first block that `after` does not repeat; it may go on beyond the end of `before`."""
     start = after.shared_messages(before)
     old, new = before.log.hashes(before.id, start), after.log.hashes(after.id, start)
     same = next((n for n, (was, now) in enumerate(zip(old, new)) if was != now), min(len(old), len(new)))
-
-    def blocks(request: Request, digests: list[str]) -> Iterator[Block]:
-        for index, digest in enumerate(digests[same:], start + same):
-            message = request.log.message(digest)
-            settings = {key: value for key, value in message.items() if key not in ("role", "content", "cache_control")}
-            for body in ([settings] if settings else []) + _as_blocks(message["content"]):
-                yield Block(index, str(message["role"]), body)
-
-    return _first_parting("messages", blocks(before, old), blocks(after, new))
-
-
-def _first_parting(layer: str, before: Iterable[Block], after: Iterable[Block]) -> list[Change]:
-    """The first block of `before` that `after` does not repeat. Only messages may grow at the end."""
-    olds, news, position = iter(before), iter(after), 1
-    for old in olds:
-        new = next(news, None)
-        if new is None or old.role != new.role or not _same(old.body, new.body):
-            rest = [new, *islice(news, LOOK_AHEAD_BLOCKS)] if new else []
-            return [_describe(layer, position, [old, *islice(olds, LOOK_AHEAD_BLOCKS)], rest)]
-        position += 1
-    added = list(news) if layer == "system" else []
-    return [_describe(layer, position, [], added)] if added else []
+    olds, news = _message_blocks(before, old[same:], start + same), _message_blocks(after, new[same:], start + same)
+    for was in olds:
+        now = next(news, None)
+        if now is None or was.role != now.role or not _same(was.body, now.body):
+            if (
+                now
+                and was.role == now.role
+                and (was.body.get("type") == UNLOGGED) != (now.body.get("type") == UNLOGGED)
+            ):
+                raise RowsUnusable
+            rest = [now, *islice(news, LOOK_AHEAD_BLOCKS)] if now else []
+            return [_describe("messages", 0, [was, *islice(olds, LOOK_AHEAD_BLOCKS)], rest)]
+    return []
 
 
 def _describe(layer: str, position: int, olds: list[Block], news: list[Block]) -> Change:
@@ -161,7 +181,7 @@ def _describe(layer: str, position: int, olds: list[Block], news: list[Block]) -
     if not olds or not news:
         what = REWOUND if olds else "was added"
     elif _resplit(olds, news):
-        what = "has the same text, split or merged across blocks"
+        what = RESPLIT
     elif first.body.get("type") == "tool_result" and first.body.get("tool_use_id") == news[0].body.get("tool_use_id"):
         name, what = f"a tool result in {name}", CLEARED if len(now) < len(was) else what
     elif any(block.body == first.body for block in news[1:]):
@@ -169,7 +189,7 @@ def _describe(layer: str, position: int, olds: list[Block], news: list[Block]) -
     elif any(block.body == news[0].body for block in olds[1:]):
         what, now = "lost a block", ""
     from_client = layer == "system" or first.role == "system" or (was or now).startswith("<system-reminder>")
-    if from_client and (source := changed_input(was, now)) and "split" not in what:
+    if from_client and (source := changed_input(was, now)) and what != RESPLIT:
         name, what = source, f"changed ({name})"
     return Change(layer, name, what, True, was, now, first.message_index)
 

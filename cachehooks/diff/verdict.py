@@ -7,7 +7,7 @@ import os
 from typing import NamedTuple
 
 from cachehooks.cache.misses import expired, explain, lost_tokens, request_changes
-from cachehooks.cache.prefix import Change, share_before
+from cachehooks.cache.prefix import Change, characters_before
 from cachehooks.cache.remedies import CAUSES
 from cachehooks.diff.session import Side, Sides
 from cachehooks.fingerprint.effects import changed_inputs, observe_client
@@ -17,6 +17,7 @@ from cachehooks.text import duration, tokens
 from cachehooks.transcript import calls as marks
 from cachehooks.transcript.find import changed_at, sessions_in
 from cachehooks.transcript.requests import RequestLog, RowsUnusable
+from cachehooks.transcript.results import CHARACTERS_PER_TOKEN
 
 MOST_NEIGHBOURS = 30
 
@@ -96,7 +97,8 @@ def judge(sides: Sides) -> Judgement:
     behind = result.lost_tokens if result.cause not in (None, "ttl_expiry") else None
     if old and sent and behind is None:
         with contextlib.suppress(RowsUnusable):
-            behind = round(old.cached * (1 - share_before(breaking[0], logs[0].request(old.request))))
+            ahead = characters_before(breaking[0], logs[0].request(old.request)) // CHARACTERS_PER_TOKEN
+            behind = max(0, old.cached - ahead)
     return result._replace(verdict="broken", tokens_behind=behind, fix=_fix(breaking, sides))
 
 

@@ -8,6 +8,7 @@ import time
 
 from cachehooks.hooks.event import Event
 from cachehooks.state.logs import log, log_error
+from cachehooks.system.host import client_pid
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,6 +31,9 @@ HANDLERS = {
 
 
 def handle(event: Event) -> dict[str, Any]:
+    if event.bridge:
+        event.state.facts.claim(f"bridge-{client_pid()}")
+        event.transcript = event.transcript or event.state.facts.read("start").get("transcript", "")
     reply: dict[str, Any] = __import__(f"cachehooks.{HANDLERS[event.name]}", fromlist=["handle"]).handle(event)
     return {**reply, "outlook": event.state.outlook_path} if event.name == "BridgePrompt" else reply
 

@@ -19,7 +19,7 @@ class Event:
         self.name = self.text("hook_event_name")
         self.transcript = self.text("transcript_path")
         self.state = SessionState(self.text("session_id"))
-        self.bridge = self.fields.get("cachehooks_bridge")  # added by register.js where the client runs it
+        self.bridge = "cachehooks_bridge" in self.fields  # added by register.js, with the prompt's origin
 
     def text(self, key: str) -> str:
         value = self.fields.get(key)

@@ -20,20 +20,20 @@ MACHINE_OPENINGS = (
     "<channel ",
     "Another Claude session sent a message",
 )
-PERSON_ORIGINS = (None, "composer", "bridge", "sdk")
+PERSON_ORIGINS = ("", "composer", "bridge", "sdk")
 
 
 def is_machine_turn(event: Event) -> bool:
     return (
         event.text("prompt").lstrip().startswith(MACHINE_OPENINGS)
         or event.fields.get("source") not in (None, "user")
-        or (event.bridge or {}).get("origin") not in PERSON_ORIGINS
+        or event.text("cachehooks_bridge") not in PERSON_ORIGINS
     )
 
 
 def may_hold(event: Event) -> bool:
     """Only the hooks module can tell a scheduled prompt from a typed one."""
-    return current_host() == TERMINAL and bool(event.bridge or not event.state.memos.has("has-schedules"))
+    return current_host() == TERMINAL and (event.bridge or not event.state.memos.has("has-schedules"))
 
 
 def handle(event: Event) -> dict[str, Any]:

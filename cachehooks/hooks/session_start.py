@@ -62,7 +62,7 @@ def _begin(event: Event, source: str) -> Start:
     at = event.number("cachehooks_deferred_from") or time.time()
     project = os.path.abspath(os.environ.get("CLAUDE_PROJECT_DIR") or event.text("cwd"))
     start = Start(state.id, event.transcript, "", project, host.current_host(), host.client_version())
-    start.client, start.bridged = identify(host.client_pid()), bool(event.bridge)
+    start.client = identify(host.client_pid())
     start.idle_compaction = ClientSettings(project).allows_idle_compaction()
     if source == "fork":
         last_response_at = at - event.number("seconds_since_last_response")

@@ -47,7 +47,7 @@ def trims(situation: Situation) -> list[Action]:
     if not situation.can_trim or clock.expires_at is None:
         return []
     actions = []
-    if settings.trim.mode == "auto" and situation.stakes.reaches(settings.warn):
+    if situation.trims_by_itself:
         actions.append(_action(situation, "trim", situation.cold_from))
     if settings.bounded_history.enabled and situation.stakes.context > settings.bounded_history.high_tokens:
         actions.append(_action(situation, "evict", situation.cold_from, count=1))

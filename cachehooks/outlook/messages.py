@@ -85,6 +85,8 @@ def resume_notice(situation: Situation) -> str:
     expired = state == "cold"
     if state == "unknown":
         return f"Cache state unknown: {situation.why_unknown} ({size_and_price(stakes)})."
+    if situation.trims_by_itself and situation.now >= situation.cold_from:
+        return f"{why_cold(situation, expired)} ({size_and_price(stakes)}). Old tool results are trimmed first."
     if expired or situation.forecast.breakers:
         return f"{cold_fact(situation, expired)} {_cold_options(stakes, 'The next prompt sends it')}"
     until = local_time(situation.clock.expires_at or 0)

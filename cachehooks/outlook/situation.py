@@ -90,3 +90,7 @@ class Situation:
     @property
     def can_trim(self) -> bool:
         return self.start.bridged and supports(self.version, "trim")
+
+    @property
+    def trims_by_itself(self) -> bool:
+        return self.can_trim and self.settings.trim.mode == "auto" and self.stakes.reaches(self.settings.warn)

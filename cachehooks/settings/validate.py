@@ -13,28 +13,30 @@ from pydantic import TypeAdapter, ValidationError
 from cachehooks.settings.schema import Settings
 
 LARGEST_NUMBER = 1e12
+NOT_NUMBERS = ("mode", "enabled", "on_5m")
 WORDING = {"unexpected_keyword_argument": "is no known setting", "missing_argument": "is missing"}
 Problem = tuple[tuple[str, ...], str]
 
 
 def bad_values(table: dict[str, Any], where: tuple[str, ...] = ()) -> Iterator[Problem]:
+    """What pydantic lets through for a plain tuple: lists, `true` as 1, and numbers out of range."""
     for key, value in table.items():
         if isinstance(value, dict):
             yield from bad_values(value, (*where, key))
         elif isinstance(value, list):
             yield (*where, key), "cannot be a list"
-        elif isinstance(value, (int, float)) and not 0 <= value <= LARGEST_NUMBER:
+        elif key not in NOT_NUMBERS and (type(value) not in (int, float) or not 0 <= value <= LARGEST_NUMBER):
             yield (*where, key), "should be a number from 0 up"
 
 
 def first_problem(table: dict[str, Any], adapter: TypeAdapter[Settings]) -> Problem | None:
-    if problem := next(bad_values(table), None):
-        return problem
     try:
         settings = adapter.validate_python(table)
     except ValidationError as failure:
         error = failure.errors()[0]
         return tuple(map(str, error["loc"])), WORDING.get(error["type"], error["msg"].replace("Input ", "", 1))
+    if problem := next(bad_values(table), None):
+        return problem
     if settings.bounded_history.low_tokens >= settings.bounded_history.high_tokens:
         return ("bounded_history",), "needs low_tokens below high_tokens"
     return None

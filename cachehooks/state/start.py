@@ -26,7 +26,7 @@ class Start(msgspec.Struct):
     host: str = ""
     version: str = ""
     client: str = ""  # see processes.identify
-    bridged: bool = False
+    bridged: bool = False  # the hooks module has spoken; under some hosts it loads only after SessionStart
     idle_compaction: bool = True
     compacted_after: str = ""  # a call; the transcript shows a compaction only some time after it
     forecast: Forecast = msgspec.field(default_factory=Forecast)
@@ -34,9 +34,11 @@ class Start(msgspec.Struct):
 
 def read_start(state: SessionState) -> Start:
     try:
-        return msgspec.json.decode(read_bytes(state.facts.path("start")), type=Start)
+        start = msgspec.json.decode(read_bytes(state.facts.path("start")), type=Start)
     except ValueError:
         return Start()
+    start.bridged = state.facts.has(f"bridge-{start.client.partition(':')[0] or 0}")
+    return start
 
 
 def write_start(state: SessionState, start: Start) -> None:

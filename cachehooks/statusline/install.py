@@ -41,21 +41,25 @@ def _write_settings(path: Path, text: str) -> None:
 
 def _command() -> str:
     """Valid in sh, bash and PowerShell, like the hooks' command."""
-    launcher = state_path("statusline", "run").replace(os.sep, "/")
-    return f"(. {shlex.quote(launcher)}); exit 0"
+    launcher = state_path("statusline", "run.ps1").replace(os.sep, "/")
+    quoted = shlex.quote(launcher) if set(launcher) & set('"$`\\') else f'"{launcher}"'
+    return f"(. {quoted}); exit 0"
 
 
 def is_installed() -> bool:
     return bool(dig(files.read_object(user_settings_path()), KEY, "command") == _command())
 
 
-def _write_launchers(own: str) -> None:
-    folder, templates = state_path("statusline"), Path(__file__).parent
-    shell = f"here={shlex.quote(folder.replace(os.sep, '/'))}\nown={shlex.quote(own)}\n"
-    # Windows PowerShell reads a script without a BOM in the local code page.
-    powershell = f"\ufeff$own = ('{json.dumps([own]).replace(chr(39), chr(39) * 2)}' | ConvertFrom-Json)[0]\n"
-    for name, header, template in (("run", shell, "run.sh"), ("run.ps1", powershell, "run.ps1")):
-        files.write_whole(os.path.join(folder, name), (header + (templates / template).read_text("utf-8")).encode())
+def _write_launcher(own: str) -> None:
+    """One file for every shell, like hooks/run.ps1. Its PowerShell part is ASCII, so no code page can garble it."""
+    folder = state_path("statusline")
+    shell, powershell = (Path(__file__).with_name(name).read_text("utf-8") for name in ("run.sh", "run.ps1"))
+    here = shlex.quote(folder.replace(os.sep, "/"))
+    files.write_whole(os.path.join(folder, "run.sh"), f"here={here}\nown={shlex.quote(own)}\n{shell}".encode())
+    own_json = json.dumps({"command": own}).replace("'", "''")
+    opening = f"echo --% >/dev/null;: ' | Out-Null\n<#'\n. {here}/run.sh\nexit #>\n"
+    opening += f"$own = ('{own_json}' | ConvertFrom-Json).command\n"
+    files.write_whole(os.path.join(folder, "run.ps1"), (opening + powershell).encode())
     write_target()
 
 
@@ -63,7 +67,7 @@ def install() -> str:
     path, text, settings = _read_settings()
     record_path = state_path("statusline", "before.json")
     if is_installed():
-        _write_launchers(dig(json.loads(files.read_object(record_path).get("value") or "{}"), "command") or "")
+        _write_launcher(dig(json.loads(files.read_object(record_path).get("value") or "{}"), "command") or "")
         return "The status line is already set up."
     theirs = settings[KEY] if isinstance(settings.get(KEY), dict) else {}
     own = theirs.get("command") if isinstance(theirs.get("command"), str) else ""
@@ -71,7 +75,7 @@ def install() -> str:
     files.write_object(
         record_path, {"format": 1, "value": value_text(text, KEY), "had_file": path.exists(), "blank": blank}
     )
-    _write_launchers(own or "")
+    _write_launcher(own or "")
     interval = theirs.get("refreshInterval")
     interval = (
         min(interval, REFRESH_SECONDS) if isinstance(interval, (int, float)) and interval > 0 else REFRESH_SECONDS

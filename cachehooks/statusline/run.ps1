@@ -1,4 +1,4 @@
-# Written by `cachehooks setup`. The PowerShell twin of `run`.
+# The PowerShell twin of run.sh.
 $ErrorActionPreference = 'SilentlyContinue'
 $OutputEncoding = [Text.UTF8Encoding]::new($false)
 [Console]::OutputEncoding = $OutputEncoding

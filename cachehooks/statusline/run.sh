@@ -1,4 +1,4 @@
-# Written by `cachehooks setup`. The user's own status line comes first, and stays if cachehooks is gone.
+# The user's own status line comes first, and stays if cachehooks is gone.
 segment() {
   { IFS= read -r python && IFS= read -r script && IFS= read -r libraries; } 2>/dev/null <"$here/target" &&
     [ -f "$script" ] && [ -x "$python" ] && { [ -d "$libraries" ] || [ -d "${libraries%%[:;]/*}" ]; } &&

@@ -90,15 +90,20 @@ class RequestLog:
             visited.add(sent.base)
             sent = self.sent(sent.base)
 
-    def message(self, digest: str) -> Json:
+    def message(self, digest: str) -> Optional[Json]:
+        """None if it has no blob. The client writes none for a reply that it sends back unchanged."""
+        if not self.message_bytes(digest):
+            return None
         message = self._load("api-request-blob", digest, _BlobRow).message
-        content = message.get("content")
-        if not isinstance(content, (str, list)) or "role" not in message:
+        if not isinstance(message.get("content"), (str, list)) or "role" not in message:
             raise RowsUnusable
         return message
 
     def message_bytes(self, digest: str) -> int:
-        return self._place("api-request-blob", digest)[1]
+        try:
+            return self._place("api-request-blob", digest)[1]
+        except RowsUnusable:
+            return 0
 
     def _place(self, kind: str, key: str) -> tuple[int, int]:
         while (kind, key) not in self._places:

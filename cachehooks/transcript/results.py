@@ -15,6 +15,7 @@ DATA_TOOLS = ("Read", "Bash", "PowerShell", "Grep", "Glob", "WebFetch", "WebSear
 DISPOSABLE_ATTACHMENTS = (
     "prompt_snapshot",
     "total_tokens_reminder",
+    "silent_turn_reminder",
     "task_reminder",
     "todo_reminder",
     "hook_system_message",

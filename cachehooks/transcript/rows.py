@@ -18,10 +18,10 @@ class TierSplit(Struct, gc=False):
 
 
 class Pass(Struct, gc=False):
-    input_tokens: Count = 0
+    input_tokens: Count = None
     cache_creation_input_tokens: Count = 0
     cache_read_input_tokens: Count = 0
-    output_tokens: Count = 0
+    output_tokens: Count = None
     cache_creation: Optional[TierSplit] = None
     type: Text = None
     model: Text = None

@@ -74,7 +74,7 @@ class Scan(Struct, array_like=True, dict=True):
             thread = self._sidechain(row) if row.isSidechain else main
             if kind == "assistant":
                 if row.message:
-                    self._assistant(row, row.message, thread, line)
+                    self._assistant(row, row.message, thread, line, offset)
             elif kind == "user":
                 if row.message:
                     _user(row, row.message, thread)
@@ -109,7 +109,7 @@ class Scan(Struct, array_like=True, dict=True):
             self.sidechain_of_row[row.uuid or "-"] = name
         return self.sidechains.get(name) or self.sidechains.setdefault(name, Thread(name))
 
-    def _assistant(self, row: Row, message: Message, thread: Thread, line: bytes) -> None:
+    def _assistant(self, row: Row, message: Message, thread: Thread, line: bytes, offset: int) -> None:
         usage = message.usage
         if message.model == "<synthetic>":
             _synthetic(row, message, thread)
@@ -122,8 +122,10 @@ class Scan(Struct, array_like=True, dict=True):
             + (usage.cache_read_input_tokens or 0)
             + (usage.output_tokens or 0)
         )
-        if not total:  # a trim appends the old rows again with their counts zeroed
-            if thread.marks & marks.COMPACTED:
+        if not total:
+            if usage.input_tokens is None and usage.output_tokens is None:
+                self.unreadable.append(offset)
+            elif thread.marks & marks.COMPACTED:  # a trim appends the old rows again with their counts zeroed
                 thread.marks |= marks.TRIMMED
                 thread.awaits_reply = False
             return

@@ -1,4 +1,4 @@
-# Sourced by sh, bash and Git Bash; PowerShell takes run.ps1 for the same command. Finds Python and runs main.py.
+# Finds Python and runs main.py, under sh, bash and Git Bash. run.ps1 sources it.
 main="$CLAUDE_PLUGIN_ROOT/hooks/main.py"
 pointer="$CLAUDE_PLUGIN_DATA/python"
 

@@ -1,0 +1,45 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.plugin import Home, Plugin, install_libraries
+
+settings.register_profile(
+    "seeded", derandomize=True, max_examples=80, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def away_from_the_real_home(tmp_path, monkeypatch):
+    for name in [name for name in os.environ if name.startswith(("CLAUDE", "ANTHROPIC", "AI_AGENT", "DISABLE_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "config"))
+
+
+@pytest.fixture(scope="session")
+def plugin_data(tmp_path_factory):
+    return install_libraries(tmp_path_factory.mktemp("install"))
+
+
+@pytest.fixture
+def home(tmp_path):
+    return Home(tmp_path)
+
+
+@pytest.fixture
+def plugin(tmp_path, plugin_data):
+    plugin = Plugin(tmp_path, plugin_data)
+    yield plugin
+    plugin.close()
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """A folder with `projects/` and `expected.json`."""
+    if not os.environ.get("CACHEHOOKS_CORPUS"):
+        pytest.skip("CACHEHOOKS_CORPUS is not set")
+    return Path(os.environ["CACHEHOOKS_CORPUS"])

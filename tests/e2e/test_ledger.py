@@ -1,0 +1,34 @@
+import json
+
+import pytest
+
+from tests.e2e.harness.mock_api import Reply
+
+MODELS = ["opus-5-6", "opus-5-5", "opus-5", "sonnet-5-6", "sonnet-5-5", "fable-5-2", "fable-5-1", "haiku-5-5"]
+CASES = [(model, ttl, {}) for model in MODELS for ttl in ("5m", "1h")]
+CASES += [(f"opus-{name}", "5m", {"speed": "fast"}) for name in ("4-6", "4-7", "4-8", "5", "5-5", "5-6")]
+CASES += [("fable-5-2", "5m", {"speed": "fast"}), ("opus-5-6", "1h", {"inference_geo": "us"})]
+CASES += [("haiku-5-5", "1h", {"cache_read_input_tokens": 150_000})]
+
+
+def test_prices_agree_with_the_clients_own(bare_sandbox):
+    box = bare_sandbox()
+    for model, ttl, extra in CASES:
+        usage = {"input_tokens": 1_111, "cache_read_input_tokens": 50_000, "output_tokens": 3_333, **extra}
+        usage |= {"cache_creation_input_tokens": 22_222, "cache_creation": {f"ephemeral_{ttl}_input_tokens": 22_222}}
+        box.api.script.append(Reply("ok", usage=usage))
+        theirs = json.loads(box.claude("-p", "hi", "--model", f"claude-{model}", "--output-format", "json"))
+        ours = box.json("report", box.transcripts[-1])["totals"]["cost_usd"]
+        assert ours == pytest.approx(theirs["total_cost_usd"]), (model, ttl, extra)
+
+
+def test_a_fork_is_not_counted_twice(box):
+    box.ask("hello BALLAST50000")
+    box.ask("again", "--continue")
+    box.ask("forked", "--continue", "--fork-session")
+    assert len(box.transcripts) == 2
+    totals = box.json("report")["totals"]
+    assert totals["calls"] == 3
+    assert totals["cache_read_tokens"] == sum(usage["cache_read_input_tokens"] for usage in box.api.usages)
+    assert totals["cache_write_tokens"] == sum(usage["cache_creation_input_tokens"] for usage in box.api.usages)
+    assert box.json("status", box.transcripts[-1])["sessions"][0]["state"] == "warm"

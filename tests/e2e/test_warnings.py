@@ -1,0 +1,181 @@
+"""Each message, read off the real client's screen."""
+
+import json
+import subprocess
+import threading
+
+from tests.e2e.harness.mock_api import Reply
+from tests.e2e.harness.sandbox import NEW, OLD, client_binary
+from tests.support.plugin import until
+
+
+def test_heads_up_then_one_idle_alert_and_no_timer_after_exit(box):
+    box.env["CLAUDE_CODE_PROMPT_CACHE_TTL"] = "1h"
+    terminal = box.open()
+    box.turn(terminal, "hello")
+    assert "Cache" not in terminal.text
+    box.turn(terminal, "more BALLAST150000")
+    terminal.expect(
+        r"Cache warm until \d\d:\d\d \(1\d\dk tokens\). Away longer\? /compact first: about \$0\.\d\d in all"
+    )
+    box.turn(terminal, "a little more")
+    assert terminal.text.count("Cache warm until") == 1
+    box.age(3005)
+    terminal.expect(r"Cache expires in 10 min \(1\d\dk tokens, \$1\.\d\d\). Any message keeps it; /compact shrinks it")
+    if box.version == NEW:
+        terminal.expect("❯ /compact")  # noqa: RUF001
+    terminal.pump(6)
+    assert terminal.text.count("Cache expires") == (box.version == NEW)  # a lasting line there, a toast here
+    (notification,) = [text for text in terminal.notifications if "Cache expires" in text]
+    assert "app · Mock title" in notification or box.version == OLD
+    assert len(box.api.requests) == 3 and len(box.timers()) == 1
+    terminal.exit()
+    until(lambda: not box.timers())
+
+
+def test_the_alert_says_when_the_client_will_compact_by_itself(new_box):
+    new_box.env["CLAUDE_CODE_PROMPT_CACHE_TTL"] = "1h"
+    terminal = new_box.open()
+    new_box.grow(terminal)
+    new_box.age(3005)
+    terminal.expect(r"Claude Code should compact it by itself at \d\d:\d\d")
+
+
+def test_the_alert_reaches_a_user_stuck_on_a_permission_prompt(box):
+    terminal = box.open()
+    box.turn(terminal, "hello")
+    box.api.script.append(Reply(tools=[("Bash", {"command": "touch made.txt", "description": "touch"})]))
+    terminal.submit("more BALLAST300000")
+    terminal.expect("Do you want to proceed")
+    terminal.until(lambda: "touch made.txt" in box.rows(), "the tool call in the transcript")
+    box.age(245)
+    terminal.until(lambda: any("on your approval" in text for text in terminal.notifications), "the notification")
+
+
+def test_a_cold_prompt_is_held_once_and_then_the_miss_is_priced(box):
+    terminal = box.open()
+    box.grow(terminal)
+    box.age(3600)
+    terminal.submit("my precious prompt")
+    terminal.expect(r"Cache expired 5\d min ago \(3\d\dk tokens\)")
+    assert len(box.api.requests) == 2
+    if box.version == NEW:
+        terminal.expect(r"1. Send as it is, 3\d\dk tokens: about \$1.\d\d .*Compact first.*\$1.\d\d .*Cancel")
+    else:
+        terminal.expect(r"Up, then Enter sends: \$\d.\d\d. /compact now still pays one pass.*/clear drops the history")
+        terminal.press("\x1b[A")
+    terminal.pump(1)  # a dialog ignores keys at first
+    terminal.press("\r")
+    terminal.expect(r"Cache miss: 3\d\dk tokens rewritten, \$1.\d\d extra. Expired cache: 1 h since")
+    assert "my precious prompt" in json.dumps(box.api.requests[2]["messages"][-2:])
+
+
+def test_between_the_thresholds_a_line_replaces_the_hold(box):
+    terminal = box.open()
+    box.grow(terminal, 150_000)
+    box.age(3600)
+    box.turn(terminal, "go on")
+    terminal.expect(r"Cache expired 5\d min ago. This prompt rewrites 1\d\dk tokens")
+    assert len(box.api.requests) == 3
+
+
+def test_compaction_outcomes_warm_and_cold(box):
+    terminal = box.open()
+    box.grow(terminal)
+    terminal.submit("/compact")
+    terminal.expect(r"Compacted while the cache was warm: 3\d\dk tokens down to about \d\dk")
+    box.turn(terminal, "more BALLAST300000")
+    box.age(3600)
+    terminal.submit("/compact")
+    terminal.expect("Compacted on a cold cache, which paid one full pass")
+    box.turn(terminal, "the first prompt after it is not held")
+    assert "Compacted while" not in json.dumps(box.api.requests)
+
+
+def test_resume_and_fork_notices(box):
+    box.ask("hello")
+    box.ask("more BALLAST300000", "--continue")
+    resume = ["--resume", box.transcripts[-1].stem]
+    terminal = box.open(*resume)
+    terminal.expect(r"Cache warm until \d\d:\d\d \(3\d\dk tokens\), and no input")
+    terminal.exit()
+    box.age(7200)
+    for flags in ([*resume, "--fork-session"], resume):
+        terminal = box.open(*flags)
+        terminal.expect(r"Cache expired 1 h 5\d min ago \(3\d\dk tokens\). The next prompt sends it: \$")
+        terminal.exit()
+
+
+def test_a_resume_that_will_surely_miss_names_the_input_and_is_held(bare_sandbox, plugin_source, plugin_data):
+    box = bare_sandbox(OLD).install(plugin_source, plugin_data)
+    box.commit()
+    terminal = box.open()
+    box.grow(terminal)
+    terminal.exit()
+    box.commit()
+    assert [change["name"] for change in box.json("diff", "--now")["changes"]] == ["git head"]
+    terminal = box.open("--continue")
+    terminal.expect("This resume will miss the cache: git head changed .* Restore that and resume again by")
+    terminal.submit("/cachehooks:diff")
+    terminal.expect("Prefix broken: the latest resume.*breaks system git head changed")
+    terminal.submit("go on")
+    terminal.expect("Up, then Enter sends")
+    assert len(box.api.requests) == 2
+
+
+def test_a_wrong_resume_notice_is_corrected(new_box):
+    terminal = new_box.open()
+    new_box.grow(terminal)
+    terminal.exit()
+    new_box.api.cache.entries.clear()
+    terminal = new_box.open("--continue")
+    new_box.turn(terminal, "go on")
+    terminal.expect("The resume notice was wrong. Cache miss: .* Server: the request repeated the cached prefix")
+
+
+def test_an_unattended_run_is_never_held_and_still_fingerprinted(box):
+    box.ask("hello")
+    box.ask("more BALLAST300000", "--continue")
+    box.age(7200)
+    assert box.ask("go on", "--continue").strip() == "mock reply 2."
+    assert [start["source"] for start in box.json("fingerprints")["fingerprints"]] == ["startup", "resume", "resume"]
+    assert not box.timers()
+
+
+def test_bad_settings_give_one_line(box):
+    box.settings('[guard]\nmode = "block"\n')
+    terminal = box.open()
+    box.grow(terminal)
+    terminal.expect("Cache warm until")
+    assert terminal.text.count("config.toml: guard.mode should be") == 1
+
+
+def test_an_app_gets_a_desktop_notification_a_line_and_no_hold(new_box):
+    box, shown = new_box, new_box.root / "notified"
+    box.write(box.root / "bin/notify-send", f'#!/bin/sh\necho "$@" >> "{shown}"\n').chmod(0o755)
+    (box.root / "bin/osascript").symlink_to(box.root / "bin/notify-send")
+    env = {**box.env, "CLAUDE_CODE_ENTRYPOINT": "claude-desktop", "PATH": f"{box.root}/bin:{box.env['PATH']}"}
+    argv = [client_binary(NEW), "-p", "--verbose", "--input-format=stream-json", "--output-format=stream-json"]
+    app = subprocess.Popen(argv, env=env, cwd=box.project, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    events = []
+    threading.Thread(target=lambda: events.extend(map(json.loads, app.stdout)), daemon=True).start()
+
+    def turn(prompt):
+        ended = sum(event["type"] == "result" for event in events)
+        print(json.dumps({"type": "user", "message": {"role": "user", "content": prompt}}), file=app.stdin, flush=True)
+        until(lambda: sum(event["type"] == "result" for event in events) > ended)
+
+    try:
+        turn("hello")
+        turn("more BALLAST300000")
+        box.age(245)
+        until(lambda: any(e.get("subtype") == "ui_log" and "Cache expires in" in e["text"] for e in events))
+        until(lambda: shown.exists() and "Cache expires in" in shown.read_text())
+        box.age(3600)
+        turn("go on")
+        assert len(box.api.requests) == 3
+        assert "This prompt rewrites" in json.dumps(events)
+    finally:
+        app.kill()
+        app.wait()
+    until(lambda: not box.timers())

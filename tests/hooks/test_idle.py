@@ -1,0 +1,102 @@
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from cachehooks.idle.notify import desktop_command, terminal_sequence
+from tests.support.plugin import until
+from tests.support.sessions import large
+
+QUIET_SECONDS = 2.5
+
+
+def started(plugin, idle, **options):
+    session = large(plugin, idle, **options)
+    plugin.start(session)
+    return session
+
+
+def test_the_timer_rings_once_and_the_alert_shows_once(plugin):
+    session = started(plugin, 2998)
+    until(plugin.tick(session).exists)
+    rung = plugin.tick(session).read_bytes()
+    assert plugin.hook("FileChanged", session, file_path="/some/other/file") == {}
+    alert = plugin.file_changed(session)
+    assert "Cache expires in 10 min" in alert["systemMessage"]
+    assert alert["terminalSequence"].startswith("\x1b]9;cachehooks: app")
+    assert plugin.file_changed(session) == {}
+    time.sleep(QUIET_SECONDS)
+    assert plugin.tick(session).read_bytes() == rung
+
+
+@pytest.mark.parametrize("event", ["UserPromptSubmit", "PreCompact", "SessionEnd", "a new call"])
+def test_activity_calls_the_alert_off(plugin, event):
+    session = started(plugin, 0)
+    if event == "a new call":
+        session.age(3010).wait(3010).turn(10).save()
+    else:
+        plugin.hook(event, session, prompt="hi")
+        session.age(3010)
+    time.sleep(QUIET_SECONDS)
+    assert not plugin.tick(session).exists()
+
+
+def test_after_a_sleep_the_countdown_is_fresh_or_absent(plugin):
+    session = started(plugin, 0)
+    assert plugin.file_changed(session.age(3700)) == {}
+    assert "expires in 2 min" in plugin.file_changed(session.age(-220))["systemMessage"]
+
+
+def test_two_ignored_alerts_on_the_short_tier_silence_it(plugin):
+    session = started(plugin, 0, ttl="5m")
+    for count in (1, 2):
+        session.age(245)
+        until(lambda: len(list(plugin.state.glob("sessions/*/memos/rung-*"))) == count)  # noqa: B023
+        session.age(100)
+        until(lambda: len(list(plugin.state.glob("sessions/*/facts/ignored-*"))) == count)  # noqa: B023
+        session.wait(345).turn(10).save()
+    assert plugin.file_changed(session.age(245)) == {}
+
+
+def test_the_clients_own_compaction_is_mentioned_only_when_it_is_on(plugin):
+    assert "by itself" in plugin.file_changed(started(plugin, 3010))["systemMessage"]
+    plugin.write(plugin.config / "settings.json", {"idleCompaction": False})
+    assert "/compact shrinks it" in plugin.file_changed(started(plugin, 3010))["systemMessage"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_one_small_timer_comes_back_if_killed_and_goes_with_the_client(plugin):
+    plugin.settings("[warn]\nmin_usd = 0.4")
+    session = started(plugin, 0)
+    (first,) = until(plugin.timers)
+    plugin.stop(session.turn(10))
+    assert plugin.timers() == [first]
+    os.kill(int(first.split(":")[0]), signal.SIGKILL)
+    until(lambda: not plugin.timers())
+    plugin.stop(session.turn(10))
+    (second,) = until(plugin.timers)
+    session.age(3010)
+    until(plugin.tick(session).exists)
+    status = Path(f"/proc/{second.split(':')[0]}/status").read_text()
+    assert int(status.split("RssAnon:")[1].split()[0]) < 25_000
+    plugin.close()
+    until(lambda: not plugin.timers())
+
+
+@pytest.mark.parametrize(("term", "code"), [("xterm-kitty", 99), ("xterm-ghostty", 777), ("unheard-of", 9)])
+def test_each_terminal_gets_one_clean_sequence(monkeypatch, term, code):
+    for name in ("TERM_PROGRAM", "VTE_VERSION", "KITTY_WINDOW_ID"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("TERM", term)
+    sequence = terminal_sequence("a\x07\x1b]52;c;x\x9c", "b\n")
+    assert sequence.startswith(f"\x1b]{code};") and sequence[1:-1].isprintable() and sequence.endswith("\x07")
+
+
+def test_desktop_text_is_passed_as_data():
+    body = '" & do shell script "<b>'
+    assert desktop_command("t", body, "darwin")[-1] == body and body not in desktop_command("t", body, "darwin")[2]
+    assert body not in " ".join(desktop_command("t", body, "win32"))
+    assert "<b>" not in desktop_command("t", body, "linux")[-1]

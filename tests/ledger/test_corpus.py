@@ -1,0 +1,85 @@
+"""Checks against a corpus of real transcripts, named by CACHEHOOKS_CORPUS."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+
+from cachehooks.cache.clock import read_clock
+from cachehooks.cache.stakes import stakes_of
+from cachehooks.ledger.load import load_ledger
+from cachehooks.pricing.book import PriceBook
+from cachehooks.settings.schema import Settings
+from cachehooks.system.versions import version_number
+from cachehooks.transcript import calls as marks
+from cachehooks.transcript.lines import open_transcript
+from cachehooks.transcript.scan import Scan
+from cachehooks.transcript.tail import Tail, main_calls, read_tail
+
+
+def test_totals_misses_and_causes(home, corpus):
+    expected = json.loads((corpus / "expected.json").read_text())
+    totals = home.json("report", corpus)["totals"]
+    assert {name: totals[name] for name in expected["totals"]} == expected["totals"]
+    found = {miss["message_id"]: miss for miss in home.json("misses", corpus)["misses"]}
+    assert {key: miss["lost_tokens"] for key, miss in found.items()} == {
+        miss["message_id"]: miss["lost_tokens"] for miss in expected["misses"]
+    }
+    assert [
+        miss for miss in expected["misses"] if miss["cause"] not in (None, found[miss["message_id"]]["cause"])
+    ] == []
+    for since, limit in (((0,), 0.25), ((2, 1, 119), 0.10)):
+        misses = [miss for miss in found.values() if version_number(miss["client_version"]) >= since]
+        unknown = sum(m["lost_tokens"] for m in misses if m["cause"] == "unknown") / sum(
+            m["lost_tokens"] for m in misses
+        )
+        print(f"unknown from {since}: {unknown:.1%}")
+        assert unknown < limit
+    assert home.json("whatif", corpus)["baseline_usd"] == pytest.approx(totals["cost_usd"], rel=1e-9)
+
+
+def test_the_tail_agrees_with_a_full_scan(corpus):
+    for transcript in load_ledger([str(corpus)]).transcripts:
+        if whole := [call for call in transcript.history if not call.thread]:
+            tail = read_tail(transcript.path)
+            ends = [(c.id, c.started, c.context, c.ttl if c.cached else 0) for c in (tail.calls[-1], whole[-1])]
+            assert ends[0] == ends[1] and tail.first.id == whole[0].id
+
+
+def prompts_of(path):
+    """The tail as the guard would have seen it at each person's prompt, and the call that followed."""
+    scan, seen = Scan(), []
+    with open_transcript(path) as file:
+        lines = file.readlines()
+        offset = 0
+        for line in lines:
+            if b'"type":"user"' in line and b'"tool_result"' not in line:
+                scan.read(file, until=offset) if scan.offset < offset else None
+                calls, before = main_calls(scan), SimpleNamespace(**{f: getattr(scan.main, f) for f in FIELDS})
+                scan.read(file, until=offset + 1)
+                if scan.main.marks & marks.PROMPT and not before.marks & marks.PROMPT:
+                    seen.append(
+                        (Tail(calls[-1:], before, calls[0] if calls else None, 1), scan.main.user_at, len(calls))
+                    )
+            offset += len(line)
+        scan.read(file)
+    calls = main_calls(scan)
+    return [(tail, at, calls[number]) for tail, at, number in seen if number < len(calls)]
+
+
+FIELDS = Scan().main.__struct_fields__
+
+
+def test_held_prompts_really_missed(corpus):
+    ledger = load_ledger([str(corpus)])
+    missed = {key for transcript in ledger.transcripts for key in transcript.misses}
+    prompts = [prompt for t in ledger.transcripts if not t.is_subagent for prompt in prompts_of(t.path)]
+    for price_as in (None, "claude-opus-5-6"):
+        book, held = PriceBook(Settings(), price_as), []
+        for tail, at, call in prompts:
+            clock = read_clock(tail, at)
+            if at >= clock.surely_cold_at and stakes_of(clock, book).reaches(Settings().guard):
+                held.append(call.id in missed)
+        print(f"priced as {price_as}: held {len(held)} of {len(prompts)}, of which {sum(held)} missed")
+        assert sum(held) >= 0.97 * len(held) > 0
+        assert len(held) <= len(prompts) / 40
