@@ -16,7 +16,8 @@ from cachehooks.system.paths import state_path
 from cachehooks.transcript.lines import line_numbers, open_transcript
 from cachehooks.transcript.scan import Scan
 
-SAMPLES, SAMPLE_BYTES = 64, 4096
+CHECKED_WHOLE_BYTES = 256 * 1024
+SAMPLES, SAMPLE_BYTES = 16, 4096
 NAMED_LINES = 20
 
 
@@ -42,14 +43,14 @@ def _checksum(data: bytes | memoryview) -> bytes:
 
 def _sample(file: BinaryIO, length: int) -> int:
     """Covers all of a small file, and evenly spread pieces of a larger one, both ends included."""
-    if length <= SAMPLES * SAMPLE_BYTES:
+    if length <= CHECKED_WHOLE_BYTES:
         pieces = [(0, length)]
     else:
         pieces = [((length - SAMPLE_BYTES) * n // (SAMPLES - 1), SAMPLE_BYTES) for n in range(SAMPLES)]
     checksum = 0
     for offset, size in pieces:
-        os.lseek(file.fileno(), offset, os.SEEK_SET)
-        checksum = zlib.crc32(os.read(file.fileno(), size), checksum)
+        file.seek(offset)
+        checksum = zlib.crc32(file.read(size), checksum)
     return checksum
 
 

@@ -82,17 +82,28 @@ class Row(Struct, gc=False):
     base: Text = None
 
 
+class Origin(Struct, gc=False):
+    """Fields that every row repeats, and that are needed once per file."""
+
+    sessionId: str = ""
+    cwd: str = ""
+
+
+_decode_origin = msgspec.json.Decoder(Origin).decode
 decode_row = msgspec.json.Decoder(Row).decode
 DECODE_ERRORS = (ValueError, RecursionError)
 
 
 def parse_object(line: bytes) -> Optional[dict[str, Any]]:
-    """The whole row, or None. The standard parser takes a BOM and lone surrogates, which the fast ones refuse."""
+    """The whole row, or None."""
     try:
-        value = json.loads(line.decode("utf-8-sig", "replace"))
-        value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+        value = msgspec.json.decode(line)
     except DECODE_ERRORS:
-        return None
+        try:  # the standard parser takes a BOM and lone surrogates, which the fast ones refuse
+            value = json.loads(line.decode("utf-8-sig", "replace"))
+            value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+        except DECODE_ERRORS:
+            return None
     return value if isinstance(value, dict) else None
 
 
@@ -105,6 +116,13 @@ def fitting_fields(values: dict[str, Any], shape: type[Struct]) -> dict[str, Any
             continue
         fitting[name] = values[name]
     return fitting
+
+
+def decode_origin(line: bytes) -> Origin:
+    try:
+        return _decode_origin(line)
+    except DECODE_ERRORS:
+        return Origin(**fitting_fields(parse_object(line) or {}, Origin))
 
 
 def salvage_row(line: bytes) -> Optional[Row]:

@@ -17,7 +17,7 @@ from cachehooks.transcript.rows import (
     Message,
     Row,
     decode_row,
-    parse_object,
+    decode_origin,
     salvage_row,
 )
 
@@ -90,7 +90,7 @@ class Scan(Struct, array_like=True, dict=True):
                 break
         self.offset = offset
         if self._call_line:
-            self.session_id = _origin(self._call_line)[0]
+            self.session_id = decode_origin(self._call_line).sessionId
         self._by_id, self._call_line = {}, b""
 
     def _salvage(self, line: bytes, offset: int) -> Row:
@@ -136,7 +136,8 @@ class Scan(Struct, array_like=True, dict=True):
             call.set_full_usage(usage)
             thread.ttl = call.ttl
             if not self.calls:
-                self.first_session_id, self.folder = _origin(line)
+                origin = decode_origin(line)
+                self.first_session_id, self.folder = origin.sessionId, origin.cwd
             self.calls.append(call)
             self._call_line = line
         elif total > call.input + call.write + call.read + call.output:
@@ -148,12 +149,6 @@ class Scan(Struct, array_like=True, dict=True):
                 thread.blocks += 1
                 if block.type == "tool_use":
                     _tool_use(block, thread)
-
-
-def _origin(line: bytes) -> tuple[str, str]:
-    row = parse_object(line) or {}
-    session_id, folder = row.get("sessionId"), row.get("cwd")
-    return session_id if isinstance(session_id, str) else "", folder if isinstance(folder, str) else ""
 
 
 def _seconds(row: Row) -> float:

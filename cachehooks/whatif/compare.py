@@ -13,7 +13,7 @@ from cachehooks.whatif.recommendation import ASSUMPTIONS, settings_lines
 from cachehooks.whatif.replay import Parameters, Replay
 
 POLICIES = {
-    "trim_when_cold": "Clear old results once the cache is cold",
+    "trim_when_cold": "Clear old results on a cold cache",
     "align_prunes": "Move the client's prunes to a cold call",
     "batch_prunes": "One deep prune instead of several",
     "stable_resume": "Resumes inside the TTL always hit",

@@ -44,6 +44,7 @@ function drawDays() {
 }
 
 function markGaps({ ctx, bbox, valToPos }) {
+  const labelHeight = 13 * devicePixelRatio
   let labelledTo = bbox.left
   ctx.save()
   ctx.font = `${11 * devicePixelRatio}px system-ui`
@@ -53,10 +54,10 @@ function markGaps({ ctx, bbox, valToPos }) {
     const x = valToPos(number - 0.5, 'x', true)
     if (x < bbox.left || x > bbox.left + bbox.width) continue
     ctx.fillStyle = colour('faint')
-    ctx.fillRect(x - devicePixelRatio, bbox.top, 2 * devicePixelRatio, bbox.height)
+    ctx.fillRect(x - devicePixelRatio, bbox.top + labelHeight, 2 * devicePixelRatio, bbox.height - labelHeight)
     if (x < labelledTo) continue
     ctx.fillStyle = colour('muted')
-    ctx.fillText(idle, x + 4, bbox.top)
+    ctx.fillText(idle, x - 2, bbox.top)
     labelledTo = x + ctx.measureText(idle).width + 10
   }
   ctx.restore()

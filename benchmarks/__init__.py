@@ -1,0 +1,1 @@
+"""Times every interface beside the peers: `make bench`."""
