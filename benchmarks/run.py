@@ -76,8 +76,11 @@ def time_hooks(root: Path) -> None:
             timer_mb = max(timer_mb, int(status.split("VmHWM:")[1].split()[0]) / 1024)
         plugin.close()
     rows = [
-        [name, *(f"{c[name].seconds / c[bare.name].seconds:.1f}x" for c in columns.values())]
-        + [f"{max(c[name].peak_mb for c in columns.values()):.0f}"]
+        [
+            name,
+            *(f"{c[name].seconds / c[bare.name].seconds:.1f}x" for c in columns.values()),
+            f"{max(c[name].peak_mb for c in columns.values()):.0f}",
+        ]
         for name in columns["1 MB"]
     ]
     title = f"Hooks, as multiples of a bare Python start ({columns['1 MB'][bare.name].seconds * 1000:.1f} ms)"

@@ -44,8 +44,9 @@ def run_checks(notify: bool) -> list[Finding]:
     newest = sorted(all_sessions(), key=changed_at, reverse=True)[:5]
     call = next((tail.calls[-1] for tail in map(read_tail, newest) if tail.calls), None)
     python = Finding("interpreter", f"Python {platform.python_version()} at {sys.executable}; cachehooks {__version__}")
-    findings = [python, _libraries(), _state(), _client(call), _ttl(call), _settings(), _prices(call)]
-    findings += [_status_line(), _errors(), _timings()]
+    settings = ClientSettings(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
+    findings = [python, _libraries(), _state(), _client(call), _ttl(call, settings), _settings(), _prices(call)]
+    findings += [_status_line(settings), _errors(), _timings()]
     return [*findings, _notification()] if notify else findings
 
 
@@ -74,8 +75,7 @@ def _client(call: Call | None) -> Finding:
     return Finding("client", detail, f"Run `claude update` to get: {', '.join(lacks)}." if lacks else "")
 
 
-def _ttl(call: Call | None) -> Finding:
-    settings = ClientSettings(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
+def _ttl(call: Call | None, settings: ClientSettings) -> Finding:
     if host.is_on(settings.variable("DISABLE_PROMPT_CACHING")):
         return Finding("TTL", "Nothing is cached: DISABLE_PROMPT_CACHING is set.", "Unset it and restart the client.")
     seen = f" The last call used {duration(call.ttl)}." if call and call.ttl else ""
@@ -99,7 +99,9 @@ def _prices(call: Call | None) -> Finding:
     return Finding("prices", detail, f"{UPDATE} for newer ones." if age > STALE_PRICE_DAYS else "")
 
 
-def _status_line() -> Finding:
+def _status_line(settings: ClientSettings) -> Finding:
+    if is_installed() and len(settings.each("statusLine")) > 1:
+        return Finding("status line", "This project's own statusLine hides it.", "Remove that one from .claude/.")
     return Finding("status line", "Set up." if is_installed() else "Not set up; /cachehooks:setup adds it.")
 
 

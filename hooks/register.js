@@ -83,7 +83,7 @@ async function onPrompt($, e, next) {
 }
 
 async function onCommand($, e, next) {
-  const { effects } = await ask($, 'BridgeCommand', { prompt: `/${e.command} ${e.args}` })
+  const { effects } = await ask($, 'BridgeCommand', { prompt: `/${e.command} ${e.args}`, ...e.presentation })
   if (!effects) return next(e)
   carryOut($, effects)
   return {} // an answer with text would put the command into the next request

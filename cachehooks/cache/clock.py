@@ -73,7 +73,7 @@ class Clock(NamedTuple):
 
 def read_clock(tail: Tail, now: float) -> Clock:
     if not tail.calls:
-        return Clock(why_unknown="no reply yet" if tail.size else "no transcript")
+        return Clock(why_unknown="the transcript has no reply yet")
     call, since, prefix = tail.calls[-1], tail.since, prefix_size(tail.first)
     clock = Clock(call, call.context + call.output, prefix, call.started + call.ttl)
     if since.marks & marks.COMPACTED:
@@ -84,9 +84,9 @@ def read_clock(tail: Tail, now: float) -> Clock:
         return clock.unknown("the transcript does not show the TTL")
     if not 0 < call.started < now + CLOCK_SKEW_SECONDS:
         return clock.unknown("the last request has no usable time")
-    unanswered = max(since.request_at, since.unlogged_at)
+    unanswered, awaits_tool = max(since.request_at, since.unlogged_at), since.open_tools > 0 and not since.request_at
     return clock._replace(
         maybe_warm_until=unanswered + call.ttl if unanswered else 0,
-        awaits_reply=since.awaits_reply or bool(since.request_at),
-        awaits_tool=bool(since.marks & marks.TOOL_USE and not since.user_at),
+        awaits_reply=bool(since.awaits_reply or since.request_at) and not awaits_tool,
+        awaits_tool=awaits_tool,
     )

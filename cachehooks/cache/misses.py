@@ -65,14 +65,21 @@ def shrinkage(previous: Call, call: Call) -> int:
     return shrunk if shrunk >= SMALLEST_LOSS else 0
 
 
-def request_changes(previous: Call, call: Call, before: RequestLog, after: RequestLog) -> list[Change] | None:
+def request_changes(
+    previous: Call, call: Call, before: RequestLog, after: RequestLog, to_first_break: bool = False
+) -> list[Change] | None:
     """None where the request rows cannot tell."""
     if not (previous.request and call.request):
         return None
+    changes = []
     try:
-        return compare_requests(before.request(previous.request), after.request(call.request))
+        for change in compare_requests(before.request(previous.request), after.request(call.request)):
+            changes.append(change)
+            if to_first_break and change.breaks_cache:
+                break
     except (RowsUnusable, OSError, RecursionError):
-        return None
+        return changes if any(change.breaks_cache for change in changes) else None
+    return changes
 
 
 def explain(previous: Call, call: Call, before: RequestLog, after: RequestLog) -> tuple[str, str]:
@@ -82,7 +89,7 @@ def explain(previous: Call, call: Call, before: RequestLog, after: RequestLog) -
         return "ttl_expiry", f"{idle} since the last request, on a TTL of {ttl}"
     if canonical_model(previous.model) != canonical_model(call.model):
         return "model_switch", f"model changed from {previous.model} to {call.model}"
-    changes = request_changes(previous, call, before, after)
+    changes = request_changes(previous, call, before, after, to_first_break=True)
     return _from_rows(previous, call) if changes is None else _from_requests(previous, call, changes)
 
 

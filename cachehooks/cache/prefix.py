@@ -49,9 +49,10 @@ class Block(NamedTuple):
         return str(self.body.get("text", "")) if self.body.get("type") == "text" else _pretty(self.body)
 
 
-def compare_requests(before: Request, after: Request) -> list[Change]:
-    """The changes, earliest in the prefix first. Raises RowsUnusable rather than guess."""
-    return [change for layer in (_model, _params, _tools, _system, _messages) for change in layer(before, after)]
+def compare_requests(before: Request, after: Request) -> Iterator[Change]:
+    """The changes, earliest in the prefix first; a layer is read when it is reached. Raises rather than guess."""
+    for layer in (_model, _params, _tools, _system, _messages):
+        yield from layer(before, after)
 
 
 def characters_before(change: Change, request: Request) -> int:

@@ -9,7 +9,9 @@ from cachehooks.diff.session import Session
 from cachehooks.diff.verdict import Judgement, judge
 from cachehooks.render.diff import diff_fields, diff_lines
 
-NOTHING = Judgement("nothing to compare", "unknown", "inputs", [], ["This session has had no resume and no miss."])
+NOTHING = Judgement(
+    "nothing to compare", "unknown", "inputs", [], ["This session has had no resume and no miss inside the TTL."]
+)
 
 
 @click.command()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from cachehooks.cache.misses import lost_tokens
+from cachehooks.cache.misses import expired, lost_tokens
 from cachehooks.errors import UserError
 from cachehooks.fingerprint.capture import capture_again
 from cachehooks.fingerprint.log import FINGERPRINTS, RESUMES, Fingerprint, baseline_of
@@ -78,8 +78,9 @@ class Session:
         return self._across(f"the latest resume (call {seen + 1})", seen, None) if seen else None
 
     def latest_miss(self) -> Sides | None:
-        missed = [n for n in range(1, len(self.calls)) if lost_tokens(self.calls[n - 1], self.calls[n])]
-        return self.at_call(str(missed[-1] + 1)) if missed else None
+        """The latest inside the TTL: an expiry needs no diff."""
+        missed = [pair[1] for pair in zip(self.calls, self.calls[1:]) if lost_tokens(*pair) and not expired(*pair)]
+        return self.at_call(missed[-1].id) if missed else None
 
     def at_call(self, name: str) -> Sides:
         """`name` is a call's number in `cachehooks session`, or its message id."""

@@ -32,8 +32,10 @@ def is_machine_turn(event: Event) -> bool:
 
 
 def may_hold(event: Event) -> bool:
-    """Only the hooks module can tell a scheduled prompt from a typed one."""
-    return current_host() == TERMINAL and (event.bridge or not event.state.memos.has("has-schedules"))
+    """Only a prompt typed in this terminal can be given back. Without the bridge, a scheduled one looks the same."""
+    if event.bridge:
+        return current_host() == TERMINAL and event.text("cachehooks_bridge") in ("", "composer")
+    return current_host() == TERMINAL and not event.state.memos.has("has-schedules")
 
 
 def handle(event: Event) -> dict[str, Any]:

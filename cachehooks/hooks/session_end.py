@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from cachehooks.hooks.event import Event
-from cachehooks.system.host import client_pid
-from cachehooks.system.processes import identify
+from cachehooks.system.processes import client_identity
 
 
 def handle(event: Event) -> dict[str, object]:
-    event.state.memos.write("ended", client=identify(client_pid()))
+    event.state.memos.write("ended", client=client_identity())
     return {}

@@ -6,6 +6,7 @@ import os
 import time
 from typing import Any
 
+from cachehooks.cache.clock import COMPACTED_HISTORY, TYPICAL_PREFIX
 from cachehooks.fingerprint.capture import capture
 from cachehooks.fingerprint.effects import changed_inputs, observe_client
 from cachehooks.fingerprint.forks import find_parent
@@ -14,7 +15,7 @@ from cachehooks.fingerprint.options import parse_flags
 from cachehooks.hooks.event import Event, say, watch_tick
 from cachehooks.idle.watchdog import ensure_timer
 from cachehooks.outlook.build import refresh
-from cachehooks.outlook.messages import resume_notice
+from cachehooks.outlook.messages import likely_expired, resume_notice
 from cachehooks.outlook.read import fill_in, unsaid_notices
 from cachehooks.outlook.situation import Situation
 from cachehooks.state.retention import sweep_is_due
@@ -23,7 +24,7 @@ from cachehooks.statusline.target import follow_plugin_update
 from cachehooks.system import host
 from cachehooks.system.client_settings import ClientSettings
 from cachehooks.system.files import make_private_folder
-from cachehooks.system.processes import command_line, identify, launch_command, start_detached
+from cachehooks.system.processes import client_identity, command_line, launch_command, start_detached
 from cachehooks.system.versions import supports
 from cachehooks.transcript.find import file_stem
 from cachehooks.transcript.tail import Tail, read_tail
@@ -47,6 +48,8 @@ def handle(event: Event) -> dict[str, Any]:
     if source == "compact":
         state.memos.drop("heads-up")
         notice = state.memos.take("compaction").get("outcome", "")
+    elif source in RESUMES and not situation.clock.call:
+        notice = _clients_own_forecast(event, situation)
     elif source in RESUMES:
         notice = fill_in(_resume_notice(situation), outlook, situation.now)
     return say(*unsaid_notices(state, outlook), notice) | watch_tick(state)
@@ -62,7 +65,7 @@ def _begin(event: Event, source: str) -> Start:
     at = event.number("cachehooks_deferred_from") or time.time()
     project = os.path.abspath(os.environ.get("CLAUDE_PROJECT_DIR") or event.text("cwd"))
     start = Start(state.id, event.transcript, "", project, host.current_host(), host.client_version())
-    start.client = identify(host.client_pid())
+    start.client = client_identity()
     start.idle_compaction = ClientSettings(project).allows_idle_compaction()
     if source == "fork":
         last_response_at = at - event.number("seconds_since_last_response")
@@ -123,3 +126,10 @@ def _resume_notice(situation: Situation) -> str:
     situation.state.memos.write("resume-notice", after_call=after_call, predicted=predicted)
     situation.state.memos.drop(f"guarded-{after_call}")  # a hold before the exit does not stand for this process
     return resume_notice(situation)
+
+
+def _clients_own_forecast(event: Event, situation: Situation) -> str:
+    """For a history that cannot be found, such as that of a fork from another project."""
+    usd, context = event.number("estimated_cache_write_usd"), event.number("context_tokens")
+    costly = usd * (1 - (TYPICAL_PREFIX + COMPACTED_HISTORY) / max(context, 1)) >= situation.settings.warn.min_usd
+    return likely_expired(context, usd) if costly and event.fields.get("prompt_cache_likely_expired") else ""

@@ -15,6 +15,7 @@ from cachehooks.outlook.situation import Situation
 from cachehooks.state.start import is_open, read_start
 from cachehooks.system.files import stamp
 from cachehooks.system.host import UNATTENDED, current_host
+from cachehooks.system.processes import client_identity
 
 # The client writes the last reply up to 140 ms after it runs this hook.
 LONGEST_WAIT_SECONDS = 0.4
@@ -23,8 +24,9 @@ LONGEST_WAIT_SECONDS = 0.4
 def handle(event: Event) -> dict[str, Any]:
     if current_host() == UNATTENDED:
         return {}
-    state = event.state
-    if not is_open(state, read_start(state)):  # the plugin was enabled in mid-session
+    state, start = event.state, read_start(event.state)
+    is_known = is_open(state, start) or (start.client and start.client == client_identity())
+    if not is_known:  # the plugin was enabled in mid-session
         from cachehooks.hooks.session_start import adopt
 
         adopt(event)

@@ -14,7 +14,7 @@ def size(stakes: Stakes) -> str:
 
 
 def size_and_price(stakes: Stakes) -> str:
-    return f"{size(stakes)}, {money(stakes.rewrite)} to rewrite" if stakes.priced else size(stakes)
+    return f"{size(stakes)}, {money(stakes.rewrite)}" if stakes.priced else size(stakes)
 
 
 def heads_up(situation: Situation) -> str:
@@ -40,8 +40,7 @@ def alert(situation: Situation) -> str:
         step = f"Claude Code should compact it by itself at {at}; any message keeps it whole."
     else:
         step = f"Any message keeps it{'; /compact shrinks it' if suggests_compact(situation) else ''}."
-    figure = f"{size(stakes)}, {money(stakes.rewrite)}" if stakes.priced else size(stakes)
-    return f"Cache expires in {{interval}} ({figure}). {step}"
+    return f"Cache expires in {{interval}} ({size_and_price(stakes)}). {step}"
 
 
 def _breakers(situation: Situation) -> str:
@@ -69,7 +68,7 @@ def cold_fact(situation: Situation, expired: bool) -> str:
 
 def hold(situation: Situation, expired: bool) -> str:
     # Older clients do not put a held prompt back in the input box.
-    send = "Enter again sends" if supports(situation.version or "9", "held prompt stays") else "Up, then Enter sends"
+    send = "Enter again sends" if supports(situation.version or "9", "prompt restore") else "Up, then Enter sends"
     return f"{cold_fact(situation, expired)}\n{_cold_options(situation.stakes, send)}"
 
 
@@ -91,6 +90,13 @@ def resume_notice(situation: Situation) -> str:
         return f"{cold_fact(situation, expired)} {_cold_options(stakes, 'The next prompt sends it')}"
     until = local_time(situation.clock.expires_at or 0)
     return f"Cache warm until {until} ({size(stakes)}), and no input that breaks it is known to have changed."
+
+
+def likely_expired(context: float, usd: float) -> str:
+    return (
+        f"Cache likely expired ({tokens(context)} tokens). The next prompt sends it: about {money(usd)}. "
+        "/compact now still pays one pass. /clear drops the history."
+    )
 
 
 def compaction_outcome(situation: Situation) -> str:

@@ -13,7 +13,8 @@ from cachehooks.hooks.event import COMMAND_PREFIX, Event
 from cachehooks.state.logs import log_error
 from cachehooks.text import plain
 
-COLUMNS = 64  # the client's own margin and label leave this much of an 80-column screen
+# The columns that the client keeps for its margins, and for the plugin's name before each line of the hooks module.
+MARGIN, NAME = 10, 14
 MOST_CHARACTERS = 9_000  # the client moves longer hook output to a file
 
 
@@ -25,7 +26,8 @@ class Answer(NamedTuple):
 def answer(event: Event, prompt: str) -> Answer:
     """Never raises: an unanswered command would go to the model."""
     name, *arguments = prompt.removeprefix(COMMAND_PREFIX).split() or [""]
-    os.environ.update(COLUMNS=str(COLUMNS), NO_COLOR="1")
+    columns = int(event.number("columns") or 80) - MARGIN - NAME * event.bridge
+    os.environ.update(COLUMNS=str(columns), NO_COLOR="1")
     try:
         text, effects = _route(event, name, arguments)
     except UserError as error:

@@ -95,5 +95,5 @@ def undo() -> str:
         path.unlink()
     else:
         _write_settings(path, record["blank"] if restored == NO_FILE and record.get("blank") is not None else restored)
-    shutil.rmtree(state_path("statusline"))
+    shutil.rmtree(state_path("statusline"), ignore_errors=True)
     return "The status line is back as it was."

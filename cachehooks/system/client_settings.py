@@ -26,7 +26,7 @@ def dig(value: Any, *keys: str) -> Any:
 class ClientSettings:
     def __init__(self, project: str) -> None:
         own = [os.path.join(project, ".claude", name) for name in ("settings.json", "settings.local.json")]
-        self.layers = [read_object(path) for path in [user_settings_path(), *(own if project else [])]]
+        self.layers = [read_object(path) for path in dict.fromkeys([user_settings_path(), *own])]
 
     @cached_property
     def account(self) -> dict[str, Any]:

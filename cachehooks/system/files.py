@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import time
 
 TYPE_CHECKING = False  # importing typing would add a third to the prompt hook's time
 if TYPE_CHECKING:
@@ -29,10 +30,20 @@ def write_whole(path: str, data: bytes, mode: int | None = None) -> None:
             file.write(data)
         if mode is not None:
             os.chmod(draft, mode)
-        os.replace(draft, path)
+        _replace(draft, path)
     except OSError:
         remove(draft)
         raise
+
+
+def _replace(draft: str, path: str, retries: int = 10 if os.name == "nt" else 0) -> None:
+    try:
+        os.replace(draft, path)
+    except PermissionError:  # Windows refuses while a reader or a virus scanner has the file open
+        if not retries:
+            raise
+        time.sleep(0.01)
+        _replace(draft, path, retries - 1)
 
 
 def append_line(path: str, line: bytes) -> int:

@@ -6,6 +6,7 @@ import os
 import sys
 
 from cachehooks.system.files import read_bytes
+from cachehooks.system.host import client_pid
 
 # Without this flag each child of a windowless host flashes a console on Windows.
 NO_WINDOW = 0x08000000 if sys.platform == "win32" else 0
@@ -101,6 +102,12 @@ def identify(pid: int) -> str:
     """A name for the process that a later one with the same id will not have; empty if it is gone."""
     born = birth(pid) if pid > 0 else None
     return "" if born is None else f"{pid}:{born}"
+
+
+def client_identity() -> str:
+    """Empty if the client gave no process id. One that has already exited gets a name that is never running."""
+    pid = client_pid()
+    return identify(pid) or (f"{pid}:gone" if pid else "")
 
 
 def is_running(identity: str) -> bool:

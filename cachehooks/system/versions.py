@@ -11,7 +11,7 @@ SINCE = {
     "hooks module": (2, 1, 286),
     "idle compaction": (2, 1, 286),
     "request rows": (2, 1, 300),
-    "held prompt stays": (2, 1, 358),
+    "prompt restore": (2, 1, 358),
     "trim": (2, 1, 358),  # a resume by 2.1.286 to 2.1.330 undoes a trim; those in between are untested
 }
 

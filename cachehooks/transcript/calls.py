@@ -13,23 +13,22 @@ TTL_5M, TTL_1H = 300, 3600
 # Bits of Call.marks: plain ints, since enum.IntFlag would double the time of a scan.
 FIRST = 1  # of its thread
 PROMPT = 1 << 1  # a person's prompt came before it
-TOOL_USE = 1 << 2  # the call before asked for a tool
-TOOL_RESULT = 1 << 3
-COMPACTED = 1 << 4
-TRIMMED = 1 << 5  # the compaction kept the history and cleared results in it
-PRUNED = 1 << 6
-RESUMED = 1 << 7
-RESTARTED = 1 << 8  # its request row builds on no earlier one
-REWOUND = 1 << 9
-SKILL = 1 << 10
-FIRST_TOOL_SEARCH = 1 << 11
-SYNTHETIC = 1 << 12
-PROMPT_SNAPSHOT = 1 << 13
-DEFERRED_TOOLS = 1 << 14
-REQUEST_LOGGED = 1 << 15  # its request row is in the same file
-FAST = 1 << 16
-US_ONLY = 1 << 17
-ADVISOR = 1 << 18  # a pass by another model inside a call
+TOOL_RESULT = 1 << 2
+COMPACTED = 1 << 3
+TRIMMED = 1 << 4  # the compaction kept the history and cleared results in it
+PRUNED = 1 << 5
+RESUMED = 1 << 6
+RESTARTED = 1 << 7  # its request row builds on no earlier one
+REWOUND = 1 << 8
+SKILL = 1 << 9
+FIRST_TOOL_SEARCH = 1 << 10
+SYNTHETIC = 1 << 11
+PROMPT_SNAPSHOT = 1 << 12
+DEFERRED_TOOLS = 1 << 13
+REQUEST_LOGGED = 1 << 14  # its request row is in the same file
+FAST = 1 << 15
+US_ONLY = 1 << 16
+ADVISOR = 1 << 17  # a pass by another model inside a call
 
 
 class Call(Struct, array_like=True, gc=False):

@@ -16,8 +16,8 @@ from cachehooks.transcript.rows import (
     Block,
     Message,
     Row,
-    decode_row,
     decode_origin,
+    decode_row,
     salvage_row,
 )
 
@@ -37,6 +37,7 @@ class Thread(Struct, array_like=True):
     ttl: int = 0
     user_at: float = 0
     awaits_reply: bool = False
+    open_tools: int = 0  # asked for and not yet answered
     request: str = ""
     request_at: float = 0
     unlogged_at: float = 0  # a request that left no call may have been sent then
@@ -168,7 +169,7 @@ def _begin_call(key: str, row: Row, message: Message, thread: Thread) -> Call:
     call = Call(
         key, model, at or started, started, bits, thread.name, version, thread.blocks, row.requestRef or "", "", ttl
     )
-    thread.marks = thread.blocks = 0
+    thread.marks = thread.blocks = thread.open_tools = 0
     thread.user_at = thread.request_at = thread.unlogged_at = 0
     thread.awaits_reply = False
     thread.recent_rows = []
@@ -176,7 +177,7 @@ def _begin_call(key: str, row: Row, message: Message, thread: Thread) -> Call:
 
 
 def _tool_use(block: Block, thread: Thread) -> None:
-    thread.marks |= marks.TOOL_USE
+    thread.open_tools += 1
     if block.name == "Skill":
         thread.marks |= marks.SKILL
     elif block.name == "ToolSearch" and not thread.searched_tools:
@@ -209,13 +210,14 @@ def _user(row: Row, message: Message, thread: Thread) -> None:
         thread.blocks += len(content)
         if content[0].type == "tool_result":
             thread.marks |= marks.TOOL_RESULT
+            thread.open_tools -= len(content)
             thread.awaits_reply = True
             return
     else:
         thread.blocks += 1
     if row.isMeta or row.isCompactSummary:
         return
-    opening = _opening(message)
+    opening, thread.open_tools = _opening(message), 0
     thread.awaits_reply = not opening.startswith(NO_REQUEST_FOLLOWS)
     if opening.startswith("<command-name>/exit<"):
         thread.marks |= marks.RESUMED
@@ -237,7 +239,7 @@ def _event(row: Row, thread: Thread) -> None:
         if not row.base:
             thread.marks |= marks.RESTARTED
     elif row.subtype == "compact_boundary":
-        thread.marks = thread.marks & ~(marks.TRIMMED | marks.TOOL_USE) | marks.COMPACTED
+        thread.marks = thread.marks & ~marks.TRIMMED | marks.COMPACTED
         thread.size_after_compaction = (row.compactMetadata and row.compactMetadata.postTokens) or 0
     elif row.subtype == "microcompact_boundary":
         thread.marks |= marks.PRUNED

@@ -80,7 +80,8 @@ def missed_session(home, **after):
 def test_misses_take_their_cause_from_the_requests(home):
     assert misses_of(missed_session(home, tools=TOOLS[:1]))[0]["evidence"] == "tool Edit was removed"
     assert misses_of(missed_session(home, thinking={"type": "off"}))[0]["cause"] == "params_changed"
-    assert misses_of(session := missed_session(home))[0]["cause"] == "server"
+    session = missed_session(home)
+    assert misses_of(session)[0]["cause"] == "server"
     diff = home.json("diff", session.path, "--call", session.last_id)
     assert (diff["verdict"], diff["basis"], diff["cause"]) == ("unknown", "requests", "server")
 

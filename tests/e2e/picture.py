@@ -18,7 +18,7 @@ def svg(rows):
     for number, cells in enumerate(rows, 1):
         for colour, run in itertools.groupby(enumerate(cells), key=lambda item: item[1].fg):
             run = list(run)
-            if text := "".join(cell.data for _, cell in run).rstrip():
+            if text := "".join(cell.data for _, cell in run).rstrip().replace("⎿", "└"):
                 fill = "#e6e6e6" if len(colour) != 6 else f"#{colour}"
                 place = f'x="{MARGIN + run[0][0] * CELL_WIDTH:.1f}" y="{MARGIN / 2 + number * CELL_HEIGHT}"'
                 lines.append(f'<text {place} fill="{fill}" xml:space="preserve">{html.escape(text)}</text>')

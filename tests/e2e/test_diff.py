@@ -9,7 +9,7 @@ import pytest
 
 from tests.e2e.harness.prefix_cache import first_broken_layer
 from tests.e2e.harness.sandbox import NEW, OLD
-from tests.support.plugin import PYTHON, git
+from tests.support.plugin import PYTHON, git, until
 
 SERVER = {"words": {"command": PYTHON, "args": [str(Path(__file__).parent / "harness/mcp_server.py")]}}
 SKILL = "---\nname: extra\ndescription: An extra helper.\n---\nHelp.\n"
@@ -91,6 +91,7 @@ def begin(box):
     box.write("CLAUDE.md", "Be thorough.")
     box.commit()
     box.ask("hello BALLAST100000")
+    until(lambda: not any(start["unseen"] for start in box.json("fingerprints")["fingerprints"]))
 
 
 @pytest.mark.parametrize("row", ROWS)

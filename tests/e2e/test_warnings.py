@@ -179,3 +179,23 @@ def test_an_app_gets_a_desktop_notification_a_line_and_no_hold(new_box):
         app.kill()
         app.wait()
     until(lambda: not box.timers())
+
+
+def test_prompts_rarely_meet_a_stale_outlook(box):
+    terminal = box.open()
+    for number in range(20):
+        if number % 5 == 1:
+            box.script_reads(2)
+        if number % 10 == 3:
+            box.api.script.append(Reply("too slow", delay=3))
+            terminal.submit("to be interrupted")
+            terminal.press("\x1b")
+            terminal.pump(1)
+            terminal.press("\x15")
+        if number == 12:
+            terminal.submit("/compact")
+            terminal.expect("Compacted")
+        box.turn(terminal, f"turn {number}")
+    timings = (box.state / "timings.log").read_text()
+    print(f"stale at {timings.count('StaleOutlook')} of {timings.count('UserPromptSubmit')} prompts")
+    assert timings.count("StaleOutlook") <= timings.count("UserPromptSubmit") / 20

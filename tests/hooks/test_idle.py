@@ -100,3 +100,19 @@ def test_desktop_text_is_passed_as_data():
     assert desktop_command("t", body, "darwin")[-1] == body and body not in desktop_command("t", body, "darwin")[2]
     assert body not in " ".join(desktop_command("t", body, "win32"))
     assert "<b>" not in desktop_command("t", body, "linux")[-1]
+
+
+def test_a_turn_stuck_on_the_second_of_two_tools_is_alerted_and_one_awaiting_its_reply_is_not(plugin):
+    session = large(plugin, 3010).turn(10, tool="Read")
+    session.rows[-1]["message"]["content"] *= 2
+    plugin.start(session.tool_result().tool_result().save())
+    assert plugin.file_changed(session) == {}
+    del session.rows[-1]
+    assert "waiting on a tool or on your approval" in plugin.file_changed(session.age(0))["systemMessage"]
+
+
+def test_a_start_that_runs_after_the_client_has_gone_leaves_no_timer(plugin):
+    plugin.close()
+    plugin.start(large(plugin))
+    until(lambda: list(plugin.state.glob("sessions/*/memos/timer")))
+    until(lambda: not plugin.timers())

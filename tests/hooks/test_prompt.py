@@ -101,3 +101,14 @@ def test_a_fork_is_guarded_before_it_has_a_transcript(plugin):
     fork = plugin.new_session()
     assert "Cache expired" in plugin.start(fork, "fork", context_tokens=300_102, seconds_since_last_response=COLD)
     assert "300k tokens" in plugin.prompt(fork)["reason"]
+
+
+def test_a_fork_with_no_parent_in_sight_gets_the_clients_own_figures(plugin):
+    figures = {"context_tokens": 313_940, "estimated_cache_write_usd": 2.5115, "prompt_cache_likely_expired": True}
+    assert "(314k tokens). The next prompt sends it: about $2.51" in plugin.start(
+        plugin.new_session(), "fork", **figures
+    )
+
+
+def test_a_prompt_from_a_remote_client_gets_a_line(plugin):
+    assert list(plugin.prompt(large(plugin, COLD), cachehooks_bridge="bridge")) == ["systemMessage"]

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import signal
 import time
 
 import pexpect
@@ -22,7 +23,15 @@ class Terminal:
         self.stream = pyte.Stream(self.screen)
         self.raw = ""
         self.child = pexpect.spawn(
-            argv[0], argv[1:], env=env, cwd=cwd, dimensions=(rows, columns), encoding="utf-8", codec_errors="replace"
+            argv[0],
+            argv[1:],
+            env=env,
+            cwd=cwd,
+            dimensions=(rows, columns),
+            encoding="utf-8",
+            codec_errors="replace",
+            # A test run started in the background ignores SIGINT, and so would its children.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
     def pump(self, seconds):
