@@ -13,13 +13,7 @@ from cachehooks.system.processes import is_running, start_detached
 
 START_FIELDS = (
     *("hook_event_name", "session_id", "transcript_path", "cwd", "source", "model"),
-    *(
-        "context_tokens",
-        "seconds_since_last_response",
-        "prompt_cache_likely_expired",
-        "estimated_cache_write_usd",
-        "cachehooks_bridge",
-    ),
+    *("context_tokens", "seconds_since_last_response", "prompt_cache_likely_expired", "estimated_cache_write_usd"),
 )
 RETRY_SECONDS = 600
 INSTALLING = "cachehooks is installing its libraries. Try again in a few seconds."

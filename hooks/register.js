@@ -4,6 +4,7 @@
 const MARKER = 'cachehooks: '
 
 const outlookPaths = {} // by session id
+let reachesPython = false
 let origin = ''
 let runningOrder
 const queue = []
@@ -13,16 +14,22 @@ async function ask($, name, fields) {
   try {
     const env = await $.process.hookEnv()
     const python = (await $.fs.read(`${env.CLAUDE_PLUGIN_DATA}/python`)).trim()
-    const stdin = JSON.stringify(tagged({ ...fields, session_id: await $.session.id(), hook_event_name: name }))
+    const id = await $.session.id()
+    const stdin = JSON.stringify({ session_id: id, ...fields, hook_event_name: name, cachehooks_bridge: origin })
     const argv = [python, '-I', '-S', `${env.CLAUDE_PLUGIN_ROOT}/hooks/main.py`]
-    return JSON.parse((await $.process.run(argv, { env, stdin, timeoutMs: 120_000 })).stdout)
+    const reply = JSON.parse((await $.process.run(argv, { env, stdin, timeoutMs: 120_000 })).stdout)
+    outlookPaths[fields?.session_id ?? id] = reply.outlook
+    reachesPython = true
+    return reply
   } catch {
+    reachesPython = false
     return {}
   }
 }
 
+// A tagged hook leaves out what this module shows, so a client whose API cannot reach Python must not tag.
 function tagged(e) {
-  return { ...e, cachehooks_bridge: origin }
+  return reachesPython ? { ...e, cachehooks_bridge: origin } : e
 }
 
 function carryOut($, effects = []) {
@@ -35,7 +42,7 @@ function carryOut($, effects = []) {
 
 // The client refuses $.command.run from inside another event, so one loop, started with the session, does the rest.
 async function work($) {
-  await ask($, 'BridgeTick', {}) // tells Python that this module is live
+  await ask($, 'BridgeHello') // under some hosts this module loads only after SessionStart
   for (;;) {
     if (!queue.length) await new Promise(resolve => (wake = resolve))
     const effect = queue.shift() ?? {}
@@ -70,8 +77,7 @@ async function mayBeHeld($) {
 async function onPrompt($, e, next) {
   origin = e.origin?.kind ?? ''
   if (e.turnId || e.text.startsWith('/cachehooks:') || !(await mayBeHeld($))) return next(e)
-  const { dialog, outlook } = await ask($, 'BridgePrompt', { prompt: e.text.slice(0, 100) })
-  outlookPaths[await $.session.id()] = outlook
+  const { dialog } = await ask($, 'BridgePrompt', { prompt: e.text.slice(0, 100) })
   if (!dialog) return next(e)
   const options = dialog.choices.map(choice => choice.label)
   const answer = await $.ui.ask(dialog.question, { header: dialog.header, options }).catch(() => '')
@@ -101,9 +107,8 @@ async function onCompact($, e, next) {
 }
 
 async function onFileChanged($, e, next) {
-  const result = await next(tagged(e))
   carryOut($, (await ask($, 'BridgeTick', { file_path: e.file_path })).effects)
-  return result
+  return next(tagged(e))
 }
 
 export function register(on) {
@@ -111,9 +116,11 @@ export function register(on) {
     $.clock.after(0, () => work($))
     return next(e)
   })
-  on('classic.SessionStart', ($, e, next) => next(tagged(e)))
+  on('classic.SessionStart', async ($, e, next) => {
+    await ask($, 'BridgeHello', { session_id: e.session_id })
+    return next(e)
+  })
   on('classic.UserPromptSubmit', ($, e, next) => next(tagged(e)))
-  on('classic.Stop', ($, e, next) => next(tagged(e)))
   on('classic.FileChanged', onFileChanged)
   on('prompt.submit', onPrompt)
   on('command.run', { command: /^cachehooks:/ }, onCommand)

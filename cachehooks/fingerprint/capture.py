@@ -13,7 +13,7 @@ from cachehooks.system.host import is_on
 from cachehooks.text import plain
 
 
-def capture(fingerprint: Fingerprint, flags: Flags, git_seconds: float) -> Fingerprint:
+def capture(fingerprint: Fingerprint, flags: Flags, git_seconds: float | None = None) -> Fingerprint:
     """Fills in the inputs of a fingerprint that so far says only where and when."""
     project = fingerprint.project
     settings = ClientSettings(project)
@@ -36,9 +36,9 @@ def capture(fingerprint: Fingerprint, flags: Flags, git_seconds: float) -> Finge
     hides_git = settings.get("includeGitInstructions") is False or is_on(
         settings.variable("CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS")
     )
-    if repository_root(project) and not hides_git:
+    if (root := repository_root(project)) and not hides_git:
         inputs += git.head_inputs(project)
-        if status := git.status_input(project, git_seconds):
+        if status := git.status_input(project, git_seconds or git.brief_wait(root)):
             inputs.append(status)
         else:
             fingerprint.unseen = [git.STATUS]

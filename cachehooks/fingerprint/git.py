@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import os
+
 from cachehooks.fingerprint.log import FINGERPRINTS, Input, hashed
+from cachehooks.system.files import stamp
 from cachehooks.system.processes import output_of
 
 STATUS = "git status"
 STATUS_CHARACTERS = 2000  # the client cuts the status here
 PATIENT_SECONDS = 60
+BRIEF_SECONDS = 0.5
+LARGE_INDEX_BYTES = 1_000_000  # about 10,000 files
 
 
 def _git(project: str, timeout: float, *arguments: str) -> bytes | None:
@@ -19,8 +24,13 @@ def head_inputs(project: str) -> list[Input]:
     return [hashed("git", "git branch", branch), hashed("git", "git head", head)]
 
 
+def brief_wait(root: str) -> float:
+    """How long a session's start should wait for `git status`: in a large repository, not at all."""
+    return 0 if stamp(os.path.join(root, ".git", "index"))[0] > LARGE_INDEX_BYTES else BRIEF_SECONDS
+
+
 def status_input(project: str, timeout: float) -> Input | None:
-    status = _git(project, timeout, "status", "--porcelain")
+    status = _git(project, timeout, "status", "--porcelain") if timeout else None
     return None if status is None else hashed("git", STATUS, status[:STATUS_CHARACTERS])
 
 

@@ -22,6 +22,7 @@ HANDLERS = {
     "PreCompact": "hooks.pre_compact",
     "FileChanged": "hooks.file_changed",
     "SessionEnd": "hooks.session_end",
+    "BridgeHello": "bridge.hello",
     "BridgeCommand": "bridge.command",
     "BridgePrompt": "bridge.dialog",
     "BridgeTick": "bridge.tick",
@@ -35,7 +36,7 @@ def handle(event: Event) -> dict[str, Any]:
         event.state.facts.claim(f"bridge-{client_pid()}")
         event.transcript = event.transcript or event.state.facts.read("start").get("transcript", "")
     reply: dict[str, Any] = __import__(f"cachehooks.{HANDLERS[event.name]}", fromlist=["handle"]).handle(event)
-    return {**reply, "outlook": event.state.outlook_path} if event.name == "BridgePrompt" else reply
+    return {**reply, "outlook": event.state.outlook_path} if event.name.startswith("Bridge") else reply
 
 
 def main(handler: Callable[[Event], dict[str, Any]] = handle) -> None:

@@ -29,8 +29,7 @@ from cachehooks.system.versions import supports
 from cachehooks.transcript.find import file_stem
 from cachehooks.transcript.tail import Tail, read_tail
 
-# How long `git status` may take before a detached process finishes the job, and how long where the notice needs it.
-GIT_SECONDS, GIT_SECONDS_FOR_FORECAST = 0.04, 3.0
+GIT_SECONDS_FOR_FORECAST = 3.0  # worth waiting for only where `git status` decides the resume notice
 
 
 def handle(event: Event) -> dict[str, Any]:
@@ -102,7 +101,7 @@ def _log_fingerprint(event: Event, source: str, start: Start, at: float, tail: T
     still_warm = bool(before) and before[-1].started + before[-1].ttl > at
     git_decides = source in RESUMES and still_warm and not supports(start.version, "prompt replay")
     flags = parse_flags(command_line(host.client_pid()) or [])
-    path = log_fingerprint(capture(fingerprint, flags, GIT_SECONDS_FOR_FORECAST if git_decides else GIT_SECONDS))
+    path = log_fingerprint(capture(fingerprint, flags, GIT_SECONDS_FOR_FORECAST if git_decides else None))
     if fingerprint.unseen:
         start_detached(launch_command("cachehooks.fingerprint.git", path))
     return fingerprint

@@ -69,7 +69,7 @@ class Index:
     def stored(self, path: str) -> Entry | None:
         packed = files.read_bytes(self._entry_path(path))
         if packed[:4] == _checksum(memoryview(packed)[4:]):
-            with contextlib.suppress(ValueError):
+            with contextlib.suppress(msgspec.DecodeError):
                 entry = unpack(packed)
                 return entry if entry.path == ascii(path) else None
         return None

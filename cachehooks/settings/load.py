@@ -35,7 +35,7 @@ def load() -> Loaded:
     key = f"{__version__} {zlib.crc32(files.read_bytes(path))}\n".encode()
     stored = files.read_bytes(stored_path)
     if stored.startswith(key):
-        with contextlib.suppress(ValueError):
+        with contextlib.suppress(msgspec.DecodeError, ValueError):
             return msgspec.json.decode(stored[len(key) :], type=Loaded)
     checked = output_of(launch_command("cachehooks.settings.validate", path), timeout=20)
     if checked is None:

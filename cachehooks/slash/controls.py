@@ -40,7 +40,7 @@ def keep(event: Event, arguments: list[str]) -> str:
         raise UserError("Say for how long, up to 24h: /cachehooks:keep 2h, 30m or off.")
     situation = Situation(event.state, event.transcript)
     if not event.bridge:
-        raise UserError("Keep-warm needs a client that runs hooks modules (2.1.286 or later).")
+        raise UserError("Keep-warm needs a client that runs hooks modules (2.1.330 or later).")
     if not situation.is_warm:
         raise UserError(f"There is no warm cache to keep: it is {situation.cache_state}.")
     event.state.facts.write("keep", until=situation.now + seconds)

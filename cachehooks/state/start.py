@@ -5,7 +5,7 @@ from __future__ import annotations
 import msgspec
 
 from cachehooks.state.session import SessionState
-from cachehooks.system.files import list_folder, read_bytes
+from cachehooks.system.files import list_folder
 from cachehooks.system.paths import state_path
 from cachehooks.system.processes import is_running
 
@@ -34,8 +34,8 @@ class Start(msgspec.Struct):
 
 def read_start(state: SessionState) -> Start:
     try:
-        start = msgspec.json.decode(read_bytes(state.facts.path("start")), type=Start)
-    except ValueError:
+        start = msgspec.convert(state.facts.read("start"), Start)
+    except msgspec.ValidationError:
         return Start()
     start.bridged = state.facts.has(f"bridge-{start.client.partition(':')[0] or 0}")
     return start

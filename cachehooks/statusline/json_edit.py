@@ -25,7 +25,7 @@ def _skip(text: str, position: int) -> int:
 def _members(text: str) -> Iterator[Member]:
     """`text` must be a valid JSON object."""
     decoder, position = json.JSONDecoder(), text.index("{") + 1
-    while text[start := _skip(text, position)] != "}":
+    while text[(start := _skip(text, position))] != "}":
         key, position = decoder.raw_decode(text, start)
         value_start = _skip(text, position)
         _, position = decoder.raw_decode(text, value_start)

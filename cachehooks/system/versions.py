@@ -8,7 +8,7 @@ from functools import cache
 # feature: the first version known to have it
 SINCE = {
     "prompt replay": (2, 1, 267),
-    "hooks module": (2, 1, 286),
+    "hooks module": (2, 1, 330),  # 2.1.286 loads it, but cannot reach Python from it
     "idle compaction": (2, 1, 286),
     "request rows": (2, 1, 300),
     "prompt restore": (2, 1, 358),

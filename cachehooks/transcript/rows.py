@@ -91,7 +91,7 @@ class Origin(Struct, gc=False):
 
 _decode_origin = msgspec.json.Decoder(Origin).decode
 decode_row = msgspec.json.Decoder(Row).decode
-DECODE_ERRORS = (ValueError, RecursionError)
+DECODE_ERRORS = (msgspec.DecodeError, ValueError, RecursionError)
 
 
 def parse_object(line: bytes) -> Optional[dict[str, Any]]:

@@ -72,7 +72,7 @@ class Scan(Struct, array_like=True, dict=True):
                 if self.unfinished:
                     break
             kind = row.type
-            thread = self._sidechain(row) if row.isSidechain else main
+            thread = self._sidechain(row) if row.isSidechain or (row.agentId and kind == "api-request") else main
             if kind == "assistant":
                 if row.message:
                     self._assistant(row, row.message, thread, line, offset)
