@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import time
 from typing import Any
-
-from filelock import FileLock, Timeout
 
 from cachehooks.idle.naming import session_name
 from cachehooks.idle.notify import notify_desktop
@@ -15,7 +12,6 @@ from cachehooks.state.logs import log_error
 from cachehooks.state.session import SessionState
 from cachehooks.state.start import Start, is_open, read_start
 from cachehooks.system.host import TERMINAL, UNATTENDED
-from cachehooks.system.processes import identify
 from cachehooks.transcript.calls import TTL_5M
 from cachehooks.transcript.find import changed_at
 
@@ -27,13 +23,8 @@ ORPHAN_SECONDS = 2 * 3600
 
 
 def main(session_id: str) -> None:
-    state = SessionState(session_id)
     try:
-        with FileLock(os.path.join(state.folder, "timer.lock"), timeout=0, mode=0o600):
-            state.memos.write("timer", process=identify(os.getpid()))
-            run(state)
-    except Timeout:
-        return
+        run(SessionState(session_id))
     except Exception as error:
         log_error("timer", error)
 

@@ -19,7 +19,7 @@ def launch_command(module: str, *arguments: str) -> list[str]:
     return [sys.executable, "-I", "-S", script, os.pathsep.join(map(os.path.abspath, libraries)), module, *arguments]
 
 
-def start_detached(command: list[str]) -> None:
+def start_detached(command: list[str]) -> int:
     """Starts a process that outlives this one and holds neither its pipes nor its working folder."""
     import subprocess
 
@@ -33,6 +33,7 @@ def start_detached(command: list[str]) -> None:
         creationflags=NO_WINDOW | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )
     child.returncode = 0  # nobody waits for it
+    return child.pid
 
 
 def output_of(command: list[str], timeout: float, env: dict[str, str] | None = None) -> bytes | None:

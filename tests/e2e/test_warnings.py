@@ -1,12 +1,10 @@
 """Each message, read off the real client's screen."""
 
 import json
-import subprocess
-import threading
 
 from tests.e2e.harness.mock_api import Reply
-from tests.e2e.harness.sandbox import NEW, OLD, client_binary
-from tests.support.plugin import until
+from tests.e2e.harness.sandbox import NEW, OLD
+from tests.support.plugin import copy_plugin, until
 
 
 def test_heads_up_then_one_idle_alert_and_no_timer_after_exit(box):
@@ -150,35 +148,20 @@ def test_bad_settings_give_one_line(box):
     assert terminal.text.count("config.toml: guard.mode should be") == 1
 
 
-def test_an_app_gets_a_desktop_notification_a_line_and_no_hold(new_box):
-    box, shown = new_box, new_box.root / "notified"
-    box.write(box.root / "bin/notify-send", f'#!/bin/sh\necho "$@" >> "{shown}"\n').chmod(0o755)
-    (box.root / "bin/osascript").symlink_to(box.root / "bin/notify-send")
-    env = {**box.env, "CLAUDE_CODE_ENTRYPOINT": "claude-desktop", "PATH": f"{box.root}/bin:{box.env['PATH']}"}
-    argv = [client_binary(NEW), "-p", "--verbose", "--input-format=stream-json", "--output-format=stream-json"]
-    app = subprocess.Popen(argv, env=env, cwd=box.project, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-    events = []
-    threading.Thread(target=lambda: events.extend(map(json.loads, app.stdout)), daemon=True).start()
-
-    def turn(prompt):
-        ended = sum(event["type"] == "result" for event in events)
-        print(json.dumps({"type": "user", "message": {"role": "user", "content": prompt}}), file=app.stdin, flush=True)
-        until(lambda: sum(event["type"] == "result" for event in events) > ended)
-
-    try:
-        turn("hello")
-        turn("more BALLAST300000")
-        box.age(245)
-        until(lambda: any(e.get("subtype") == "ui_log" and "Cache expires in" in e["text"] for e in events))
-        until(lambda: shown.exists() and "Cache expires in" in shown.read_text())
-        box.age(3600)
-        turn("go on")
-        assert len(box.api.requests) == 3
-        assert "This prompt rewrites" in json.dumps(events)
-    finally:
-        app.kill()
-        app.wait()
-    until(lambda: not box.timers())
+def test_a_module_that_cannot_reach_python_leaves_the_messages_to_the_hooks(bare_sandbox, plugin_data, tmp_path):
+    module = copy_plugin(tmp_path / "source") / "hooks/register.js"
+    module.write_text(module.read_text().replace("hooks/main.py", "hooks/missing.py"))
+    box = bare_sandbox().install(tmp_path / "source", plugin_data)
+    terminal = box.open()
+    box.grow(terminal)
+    box.age(245)
+    terminal.expect("Cache expires in")
+    box.age(3600)
+    terminal.submit("go on")
+    terminal.expect("Enter again sends")
+    terminal.pump(1)
+    terminal.press("\r")
+    terminal.expect("Cache miss")
 
 
 def test_prompts_rarely_meet_a_stale_outlook(box):

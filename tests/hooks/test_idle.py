@@ -78,10 +78,10 @@ def test_one_small_timer_comes_back_if_killed_and_goes_with_the_client(plugin):
     until(lambda: not plugin.timers())
     plugin.stop(session.turn(10))
     (second,) = until(plugin.timers)
-    session.age(3010)
+    session.tool_result("x" * 2_600_000).call(5).age(3010)
     until(plugin.tick(session).exists)
     status = Path(f"/proc/{second.split(':')[0]}/status").read_text()
-    assert int(status.split("RssAnon:")[1].split()[0]) < 25_000
+    assert int(status.split("VmHWM:")[1].split()[0]) < 25_000
     plugin.close()
     until(lambda: not plugin.timers())
 
@@ -114,5 +114,5 @@ def test_a_turn_stuck_on_the_second_of_two_tools_is_alerted_and_one_awaiting_its
 def test_a_start_that_runs_after_the_client_has_gone_leaves_no_timer(plugin):
     plugin.close()
     plugin.start(large(plugin))
-    until(lambda: list(plugin.state.glob("sessions/*/memos/timer")))
+    until(lambda: any("process" in path.read_text() for path in plugin.state.glob("sessions/*/memos/timer")))
     until(lambda: not plugin.timers())

@@ -1,7 +1,7 @@
 """Checks against a corpus of real transcripts, named by CACHEHOOKS_CORPUS."""
 
+import copy
 import json
-from types import SimpleNamespace
 
 import pytest
 
@@ -47,27 +47,21 @@ def test_the_tail_agrees_with_a_full_scan(corpus):
 
 
 def prompts_of(path):
-    """The tail as the guard would have seen it at each person's prompt, and the call that followed."""
-    scan, seen = Scan(), []
+    """The tail as the guard would have seen it at each person's prompt, its time, and the call that followed."""
+    scan, seen, offset = Scan(), [], 0
     with open_transcript(path) as file:
-        lines = file.readlines()
-        offset = 0
-        for line in lines:
+        for line in file.readlines():
             if b'"type":"user"' in line and b'"tool_result"' not in line:
-                scan.read(file, until=offset) if scan.offset < offset else None
-                calls, before = main_calls(scan), SimpleNamespace(**{f: getattr(scan.main, f) for f in FIELDS})
+                if scan.offset < offset:
+                    scan.read(file, until=offset)
+                calls, since = main_calls(scan), copy.copy(scan.main)
                 scan.read(file, until=offset + 1)
-                if scan.main.marks & marks.PROMPT and not before.marks & marks.PROMPT:
-                    seen.append(
-                        (Tail(calls[-1:], before, calls[0] if calls else None, 1), scan.main.user_at, len(calls))
-                    )
+                if scan.main.marks & marks.PROMPT and not since.marks & marks.PROMPT:
+                    seen.append((Tail(calls[-1:], since, next(iter(calls), None), 1), scan.main.user_at, len(calls)))
             offset += len(line)
         scan.read(file)
     calls = main_calls(scan)
     return [(tail, at, calls[number]) for tail, at, number in seen if number < len(calls)]
-
-
-FIELDS = Scan().main.__struct_fields__
 
 
 def test_held_prompts_really_missed(corpus):

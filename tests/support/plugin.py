@@ -101,7 +101,7 @@ class Home:
 
     def timers(self):
         notes = (json.loads(path.read_text()) for path in self.state.glob("sessions/*/memos/timer"))
-        return [note["process"] for note in notes if is_running(note["process"])]
+        return [note["process"] for note in notes if is_running(note.get("process", ""))]
 
     def errors(self):
         log = self.state / "errors.log"

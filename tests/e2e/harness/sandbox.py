@@ -7,6 +7,7 @@ import subprocess
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from tests.e2e.harness.app import App
 from tests.e2e.harness.mock_api import MockApi, Reply
 from tests.e2e.harness.terminal import Terminal
 from tests.support.plugin import Home
@@ -25,7 +26,7 @@ def client_binary(version):
 class Sandbox(Home):
     def __init__(self, root, version=NEW):
         super().__init__(root)
-        self.version, self.api, self.terminals = version, MockApi(), []
+        self.version, self.api, self.clients = version, MockApi(), []
         self.env |= {
             "CLAUDE_CODE_TMPDIR": self.env["TMPDIR"],
             "XDG_RUNTIME_DIR": self.env["TMPDIR"],
@@ -69,10 +70,14 @@ class Sandbox(Home):
     def open(self, *arguments, columns=160):
         argv = [client_binary(self.version), "--model", self.model, "--permission-mode", "default", *arguments]
         terminal = Terminal(argv, self.env, str(self.project), columns)
-        self.terminals.append(terminal)
+        self.clients.append(terminal)
         terminal.expect("❯")  # noqa: RUF001
         terminal.pump(1)
         return terminal
+
+    def open_app(self):
+        self.clients.append(App(client_binary(self.version), self.env, self.project))
+        return self.clients[-1]
 
     def turn(self, terminal, prompt):
         """Sends a prompt and waits for the end of its turn."""
@@ -120,7 +125,7 @@ class Sandbox(Home):
         self.write(path, {**(json.loads(path.read_text()) if path.exists() else {}), **values})
 
     def close(self):
-        for terminal in self.terminals:
-            terminal.close()
+        for client in self.clients:
+            client.close()
         self.api.shutdown()
         self.api.server_close()
