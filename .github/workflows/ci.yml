@@ -1,0 +1,47 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  lint:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: make lint
+
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+        python: ["3.9", "3.14"]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - if: runner.os != 'Windows'
+        run: make test
+      - name: Test without the end-to-end suite, which needs a POSIX terminal
+        if: runner.os == 'Windows'
+        shell: bash
+        run: |
+          wheels=$(python -c "import sys; print(sys.prefix)")/wheels
+          python -m pip install -r requirements-dev.txt
+          python -m pip download --only-binary=:all: -d "$wheels" -r hooks/requirements.txt
+          python -m pip download --only-binary=:all: -d "$wheels" hatchling
+          python -m pytest -n 3
