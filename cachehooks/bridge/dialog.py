@@ -18,7 +18,7 @@ THEN_SEND = "Enter sends your prompt."
 def handle(event: Event) -> dict[str, Any]:
     state, now = event.state, time.time()
     outlook = current_outlook(state, event.transcript)
-    if "hold" not in phase_at(outlook, now) or is_machine_turn(event) or not may_hold(event):
+    if "hold" not in phase_at(outlook, now) or is_machine_turn(event) or not may_hold(event, outlook):
         return {}
     if state.memos.has(f"guarded-{outlook['gap']}"):
         return {}

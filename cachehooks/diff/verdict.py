@@ -151,7 +151,8 @@ def _fix(breaking: list[Change], sides: Sides) -> str:
         return CAUSES["client_upgrade"].remedy
     if start is None or first.layer == "params":
         return CAUSES[f"{first.layer}_changed"].remedy
-    names = ", ".join(dict.fromkeys(change.name for change in breaking[:4]))
+    inputs = [change for change in breaking if not (change.before or change.after)]  # only blocks have text
+    names = ", ".join(dict.fromkeys(change.name for change in (inputs or breaking)[:4]))
     fix = f"Before resuming, put back: {names}. Or run /compact before leaving."
     if first.layer != "tools" and start.version and not supports(start.version, "prompt replay"):
         fix += " Newer clients replay the recorded prompt, which makes this harmless."

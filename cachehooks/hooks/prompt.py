@@ -31,11 +31,14 @@ def is_machine_turn(event: Event) -> bool:
     )
 
 
-def may_hold(event: Event) -> bool:
-    """Only a prompt typed in this terminal can be given back. Without the bridge, a scheduled one looks the same."""
+def may_hold(event: Event, outlook: dict[str, Any]) -> bool:
+    """Only a prompt typed in this terminal, between turns, can be given back."""
+    memos = event.state.memos
+    if current_host() != TERMINAL or ((outlook["awaits_tool"] or outlook["awaits_reply"]) and memos.has("active")):
+        return False
     if event.bridge:
-        return current_host() == TERMINAL and event.text("cachehooks_bridge") in ("", "composer")
-    return current_host() == TERMINAL and not event.state.memos.has("has-schedules")
+        return event.text("cachehooks_bridge") in ("", "composer")
+    return not memos.has("has-schedules")  # to an ordinary hook, a scheduled prompt looks typed
 
 
 def handle(event: Event) -> dict[str, Any]:
@@ -52,7 +55,7 @@ def handle(event: Event) -> dict[str, Any]:
         log("timings", "StaleOutlook 0")
     phase, line = phase_at(outlook, now), ""
     if "line" in phase and not is_machine_turn(event) and state.memos.claim(f"guarded-{outlook['gap']}"):
-        if "hold" in phase and may_hold(event):
+        if "hold" in phase and may_hold(event, outlook):
             return block(fill_in(phase["hold"], outlook, now), echo_prompt=True)
         line = fill_in(phase["line"], outlook, now)
     state.memos.write("active", gap=outlook["gap"])

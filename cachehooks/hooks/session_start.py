@@ -77,6 +77,7 @@ def _begin(event: Event, source: str) -> Start:
     if source == "compact":
         start.compacted_after = fingerprint.after_call
     elif source in RESUMES:
+        state.memos.drop("active")  # a turn that the last process left unfinished
         start.forecast = _forecast(fingerprint, tail, history)
     # A script that resumes a session must not take over from the person who has it open.
     if not (start.host == host.UNATTENDED and earlier.client not in ("", start.client) and is_open(state, earlier)):

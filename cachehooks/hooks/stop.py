@@ -40,7 +40,7 @@ def handle(event: Event) -> dict[str, Any]:
 
 
 def _refresh_after_reply(event: Event) -> tuple[Situation, dict[str, Any]]:
-    deadline, gap_at_prompt = time.monotonic() + LONGEST_WAIT_SECONDS, event.state.memos.read("active").get("gap", "")
+    deadline, gap_at_prompt = time.monotonic() + LONGEST_WAIT_SECONDS, event.state.memos.take("active").get("gap", "")
     while True:
         situation, outlook = refresh(event.state, event.transcript)
         clock = situation.clock
@@ -49,7 +49,6 @@ def _refresh_after_reply(event: Event) -> tuple[Situation, dict[str, Any]]:
         while stamp(event.transcript) == outlook["stamp"] and time.monotonic() < deadline:
             time.sleep(0.01)
         if stamp(event.transcript) == outlook["stamp"] or time.monotonic() > deadline + LONGEST_WAIT_SECONDS:
-            event.state.memos.drop("active")  # the prompt led to no call, so the alert still applies
             return situation, outlook
 
 

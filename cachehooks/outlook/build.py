@@ -40,6 +40,7 @@ def build(situation: Situation) -> dict[str, Any]:
         "lead": situation.lead,
         "expires_at": clock.expires_at,
         "awaits_tool": clock.awaits_tool,
+        "awaits_reply": clock.awaits_reply,
         "complaint": situation.loaded.complaint,
         "will_miss": situation.forecast.sure,
         "figures": _figures(situation),
@@ -68,7 +69,8 @@ def _phase(situation: Situation, start: float, rescued: bool) -> dict[str, Any]:
 def _alerts(situation: Situation) -> bool:
     clock = situation.clock
     tired = clock.ttl == TTL_5M and situation.state.facts.count("ignored-") >= IGNORED_ALERTS_BEFORE_SILENCE
-    renewed = clock.awaits_reply or clock.maybe_warm_until > (clock.expires_at or 0)
+    # A recap may renew the cache too, but it comes minutes into the very gaps that need the alert.
+    renewed = clock.awaits_reply or (situation.pings and clock.maybe_warm_until > (clock.expires_at or 0))
     return situation.is_worth_a_word and not tired and not renewed
 
 

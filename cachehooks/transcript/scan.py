@@ -24,7 +24,8 @@ from cachehooks.transcript.rows import (
 REQUESTED_TTL = {"5m": TTL_5M, "1h": TTL_1H}
 ATTACHMENT_MARKS = {"prompt_snapshot": marks.PROMPT_SNAPSHOT, "deferred_tools_delta": marks.DEFERRED_TOOLS}
 RESUME_HOOKS = ("SessionStart:resume", "SessionStart:fork")
-NO_REQUEST_FOLLOWS = ("<command-name>", "<local-command-", "<bash-", "[Request interrupted")
+INTERRUPTED = "[Request interrupted"
+NO_REQUEST_FOLLOWS = ("<command-name>", "<local-command-", "<bash-", INTERRUPTED)
 LATEST_TIME = 32_503_680_000  # the year 3000; local time is not defined much further on every system
 
 
@@ -219,7 +220,9 @@ def _user(row: Row, message: Message, thread: Thread) -> None:
         return
     opening, thread.open_tools = _opening(message), 0
     thread.awaits_reply = not opening.startswith(NO_REQUEST_FOLLOWS)
-    if opening.startswith("<command-name>/exit<"):
+    if opening.startswith(INTERRUPTED):
+        thread.unlogged_at, thread.request_at = max(thread.unlogged_at, thread.request_at), 0
+    elif opening.startswith("<command-name>/exit<"):
         thread.marks |= marks.RESUMED
     elif opening.startswith("<command-message>"):
         thread.marks |= marks.SKILL

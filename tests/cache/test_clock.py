@@ -86,3 +86,11 @@ def test_status_has_every_field_and_guesses_no_dollars(home):
     (empty,) = home.json("status", home.new_session().save().path)["sessions"]
     assert empty.keys() == priced.keys() and empty["expires_at"] is None
     assert len(home.json("status")["sessions"]) == 3
+
+
+def test_an_interrupted_request_may_have_renewed_the_cache_and_awaits_no_reply(home):
+    session = large(home, 400, ttl="5m").wait(200).prompt()
+    log_request(session, [{"role": "user", "content": "hi"}])
+    assert clock_of(session).awaits_reply
+    session.prompt([{"type": "text", "text": "[Request interrupted by user]"}])
+    assert (state(session), clock_of(session).awaits_reply) == ("unknown", False)

@@ -182,3 +182,17 @@ def test_prompts_rarely_meet_a_stale_outlook(box):
     timings = (box.state / "timings.log").read_text()
     print(f"stale at {timings.count('StaleOutlook')} of {timings.count('UserPromptSubmit')} prompts")
     assert timings.count("StaleOutlook") <= timings.count("UserPromptSubmit") / 20
+
+
+def test_a_prompt_typed_during_a_tool_that_outlasts_the_cache_is_not_lost(box):
+    box.client_settings(permissions={"allow": ["Bash"]})
+    terminal = box.open()
+    box.turn(terminal, "hello")
+    box.api.script.append(Reply(tools=[("Bash", {"command": "sh wait.sh", "description": "wait"})]))
+    box.write("wait.sh", "until [ -e go ]; do sleep 0.2; done")
+    terminal.submit("more BALLAST300000")
+    terminal.until(lambda: "wait.sh" in box.rows(), "the tool call in the transcript")
+    box.age(3600)
+    terminal.submit("typed meanwhile")
+    box.write("go", "")
+    terminal.until(lambda: "typed meanwhile" in json.dumps(box.api.requests), "the prompt in a request")

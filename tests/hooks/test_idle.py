@@ -116,3 +116,9 @@ def test_a_start_that_runs_after_the_client_has_gone_leaves_no_timer(plugin):
     plugin.start(large(plugin))
     until(lambda: any("process" in path.read_text() for path in plugin.state.glob("sessions/*/memos/timer")))
     until(lambda: not plugin.timers())
+
+
+def test_a_recap_written_after_the_user_left_does_not_silence_the_alert(plugin):
+    session = large(plugin, 3010).wait(180).row("system", subtype="away_summary").save()
+    plugin.start(session)
+    assert "Cache expires in 10 min" in plugin.file_changed(session)["systemMessage"]

@@ -112,3 +112,11 @@ def test_a_fork_with_no_parent_in_sight_gets_the_clients_own_figures(plugin):
 
 def test_a_prompt_from_a_remote_client_gets_a_line(plugin):
     assert list(plugin.prompt(large(plugin, COLD), cachehooks_bridge="bridge")) == ["systemMessage"]
+
+
+def test_an_unfinished_turn_is_held_only_after_a_resume(plugin):
+    session = plugin.new_session(COLD)
+    plugin.prompt(session)
+    assert list(plugin.prompt(session.turn(30_000).turn(300_000, tool="Bash").save())) == ["systemMessage"]
+    plugin.start(session, "resume")
+    assert "decision" in plugin.prompt(session)
