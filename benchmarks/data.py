@@ -20,7 +20,8 @@ def session(folder: Path, megabytes: float, seed: int, age: float, request_rows:
     chance = random.Random(seed)
     builder = TranscriptBuilder(folder / f"{uuid.UUID(int=chance.getrandbits(128))}.jsonl", age)
     builder.folder, requests = f"/home/dev/{folder.name}", 0
-    builder.rows.append({"type": "api-request-shape", "shapeHash": "s", "shape": SHAPE} if request_rows else {})
+    if request_rows:
+        builder.rows.append({"type": "api-request-shape", "shapeHash": "s", "shape": SHAPE})
 
     def call(write: int, read: int | None = None, tool: str = "", resumed: bool = False) -> None:
         nonlocal requests
@@ -34,7 +35,6 @@ def session(folder: Path, megabytes: float, seed: int, age: float, request_rows:
         builder.call(write, read, tool=tool, requestRef=f"r{requests}" if request_rows else None)
         requests += 1
 
-    del builder.rows[: not request_rows]
     builder.prompt()
     call(30_000)
     while builder.save().path.stat().st_size < megabytes * 1e6:

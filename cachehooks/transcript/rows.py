@@ -61,10 +61,10 @@ class Compaction(Struct, gc=False):
 
 
 class Row(Struct, gc=False):
+    type: str
     parentUuid: Text = None
     isSidechain: Optional[bool] = False
     version: Text = None
-    type: Text = None
     message: Optional[Message] = None
     uuid: Text = None
     timestamp: Optional[Annotated[datetime, Meta(tz=True)]] = None
@@ -111,7 +111,7 @@ def fitting_fields(values: dict[str, Any], shape: type[Struct]) -> dict[str, Any
     fitting = {}
     for name in set(shape.__struct_fields__) & set(values):
         try:
-            msgspec.convert({name: values[name]}, shape)
+            msgspec.convert({"type": "", name: values[name]}, shape)
         except msgspec.ValidationError:
             continue
         fitting[name] = values[name]

@@ -102,7 +102,7 @@ class Scan(Struct, array_like=True, dict=True):
                 self.unreadable.append(offset)
             else:
                 self.unfinished = True
-        return row or Row()
+        return row or Row("unreadable")
 
     def _sidechain(self, row: Row) -> Thread:
         name = row.agentId
@@ -117,6 +117,8 @@ class Scan(Struct, array_like=True, dict=True):
             _synthetic(row, message, thread)
             return
         if usage is None:
+            if message.content is None:
+                self.unreadable.append(offset)
             return
         total = (
             (usage.input_tokens or 0)

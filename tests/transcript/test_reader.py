@@ -120,16 +120,15 @@ def paths(value, at=()):
     return [found for key, child in children for found in [(*at, key), *paths(child, (*at, key))]]
 
 
-@given(st.data(), st.sampled_from([[], [[1]], {"a": 1}, 1.5, -1, 10**30, True]))
-def test_a_wrongly_typed_field_changes_no_total_unless_it_is_reported(sample, data, wrong):
-    rows = json.loads(json.dumps(sample.rows))
-    *parents, key = data.draw(st.sampled_from(paths(rows)))
-    target = rows
-    for parent in parents:
-        target = target[parent]
-    target[key] = wrong
-    result = scan(encode(rows))
-    assert result.unreadable or usages(result) == usages(scan(encode(sample.rows)))
+@pytest.mark.parametrize("wrong", [[], [[1]], {}, {"a": 1}, 1.5, -1, 10**30, True], ids=str)
+def test_a_wrongly_typed_field_changes_no_total_unless_it_is_reported(sample, wrong):
+    for *parents, key in paths(sample.rows):
+        target = rows = json.loads(json.dumps(sample.rows))
+        for parent in parents:
+            target = target[parent]
+        target[key] = wrong
+        result = scan(encode(rows))
+        assert result.unreadable or usages(result) == usages(scan(encode(sample.rows))), (parents, key)
 
 
 @pytest.mark.parametrize("depth", [100, 5_000, 200_000])
