@@ -32,6 +32,20 @@ def test_without_a_network_one_line_says_so_and_the_session_goes_on(bare_sandbox
     assert len(box.api.requests) == 2
 
 
+@pytest.mark.parametrize("version", [NEW, OLD])
+def test_without_python_one_line_says_so_and_the_session_goes_on(bare_sandbox, plugin_source, version):
+    if any(map(os.path.exists, ("/opt/homebrew/bin/python3", "/usr/local/bin/python3"))):
+        pytest.skip("the launcher finds this machine's Python off the PATH")
+    box = bare_sandbox(version).install(plugin_source)
+    for name in ("python3", "python", "py"):
+        box.write(box.root / "bin" / name, "#!/bin/sh\nexit 49\n").chmod(0o755)
+    box.env["PATH"] = f"{box.root}/bin:{box.env['PATH']}"
+    terminal = box.open()
+    box.grow(terminal)
+    assert terminal.text.count("cachehooks is off: it needs Python 3.9") == 1
+    assert len(box.api.requests) == 2
+
+
 def test_the_client_validates_the_plugin(new_box, plugin_source):
     for manifest in ("plugin.json", "marketplace.json"):
         assert "Validation passed" in new_box.claude("plugin", "validate", plugin_source / ".claude-plugin" / manifest)
