@@ -10,6 +10,7 @@ from cachehooks.ledger.listings import call_rows, miss_rows
 from cachehooks.ledger.load import Scope
 from cachehooks.pricing.book import PriceBook
 from cachehooks.render.report import call_lines, miss_lines
+from cachehooks.transcript.calls import main_thread
 from cachehooks.transcript.find import find_session
 
 
@@ -22,7 +23,7 @@ def session(name: str | None, as_json: bool) -> None:
     ledger, book = read_ledger([path], Scope()), PriceBook(settings_or_defaults())
     rows, number = [], 0
     for transcript in ledger.transcripts:
-        transcript.keep([call for call in transcript.calls if not call.thread] or transcript.calls)
+        transcript.keep(main_thread(transcript.calls) or transcript.calls)
         for row in call_rows(transcript, book):
             number += row["pass"] == "message"
             rows.append({"number": number, **row})

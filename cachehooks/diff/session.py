@@ -11,7 +11,7 @@ from cachehooks.fingerprint.log import FINGERPRINTS, RESUMES, Fingerprint, basel
 from cachehooks.ledger.scanning import scan_all
 from cachehooks.text import counted, plain
 from cachehooks.transcript import calls as marks
-from cachehooks.transcript.calls import Call
+from cachehooks.transcript.calls import Call, main_thread
 from cachehooks.transcript.find import find_session, session_id_of
 
 
@@ -39,7 +39,7 @@ class Session:
                 raise UserError(plain(f"{self.transcript}: {failures[self.transcript]}."))
             scan = entries[self.transcript].scan
             self.id = session_id_of(self.transcript, scan.session_id)
-            self.calls = [call for call in scan.calls if not call.thread] or scan.calls
+            self.calls = main_thread(scan.calls) or scan.calls
         self.starts = FINGERPRINTS.of(self.id)
         self._numbers = {call.id: number for number, call in enumerate(self.calls, 1)}
 

@@ -12,7 +12,7 @@ from cachehooks.pricing.book import PriceBook
 from cachehooks.pricing.rates import Rates
 from cachehooks.state.receipts import RECEIPTS, Receipt
 from cachehooks.transcript import calls as marks
-from cachehooks.transcript.calls import Call
+from cachehooks.transcript.calls import Call, main_thread
 
 
 def action_outcomes(ledger: Ledger, book: PriceBook) -> list[dict[str, Any]]:
@@ -21,7 +21,7 @@ def action_outcomes(ledger: Ledger, book: PriceBook) -> list[dict[str, Any]]:
     for transcript in ledger.transcripts:
         if transcript.is_subagent or transcript.session_id not in sessions:
             continue
-        calls = [call for call in transcript.history if not call.thread]
+        calls = main_thread(transcript.history)
         places, own = {call.id: n for n, call in enumerate(calls)}, {call.id for call in transcript.calls}
         by_call = defaultdict(list)
         for receipt in RECEIPTS.of(transcript.session_id):

@@ -11,8 +11,7 @@ from cachehooks.outlook.situation import Situation
 from cachehooks.state.session import SessionState
 from cachehooks.system import files
 from cachehooks.text import money, tokens
-from cachehooks.transcript import calls as marks
-from cachehooks.transcript.calls import TTL_5M
+from cachehooks.transcript.calls import TTL_5M, last_turn
 
 IGNORED_ALERTS_BEFORE_SILENCE = 2
 
@@ -79,7 +78,7 @@ def _figures(situation: Situation) -> list[str]:
     stakes, calls = situation.stakes, situation.tail.calls
     if not calls:
         return []
-    turn = calls[max((n for n, call in enumerate(calls) if call.marks & marks.PROMPT), default=0) :]
+    turn = last_turn(calls)
     traffic = f"read {tokens(sum(call.read for call in turn))}, wrote {tokens(sum(call.write for call in turn))}"
     if not stakes.priced:
         return [messages.size(stakes), traffic]

@@ -7,7 +7,7 @@ from cachehooks.cache.remedies import label_of
 from cachehooks.outlook.situation import Situation
 from cachehooks.text import money, plain, tokens
 from cachehooks.transcript import calls as marks
-from cachehooks.transcript.calls import Call, with_previous
+from cachehooks.transcript.calls import Call, last_turn, with_previous
 from cachehooks.transcript.requests import RequestLog
 
 
@@ -19,7 +19,7 @@ def review_turn(situation: Situation) -> str:
     resumed = next((pair for pair in pairs if pair[0].id == notice.get("after_call")), None)
     if resumed:
         memos.drop("resume-notice")
-    turn = pairs[max((n for n, (_, call) in enumerate(pairs) if call.marks & marks.PROMPT), default=0) :]
+    turn = pairs[-len(last_turn(situation.tail.calls)) :]
     costly = [pair for pair in turn if _is_costly(situation, *pair) and memos.claim(f"miss-{pair[1].id}")]
     if costly:
         worst = max(costly, key=lambda pair: lost_tokens(*pair))

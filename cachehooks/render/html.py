@@ -11,13 +11,14 @@ from cachehooks.cache.remedies import DOUBLE_WRITE, label_of
 from cachehooks.ledger.load import Ledger, Transcript
 from cachehooks.render import layout, report
 from cachehooks.text import duration, money, tokens
+from cachehooks.transcript.calls import main_thread
 
 MOST_POINTS = 300  # per session; misses and idle gaps are always kept
 IDLE_SECONDS = 300
 
 
 def _timeline(transcript: Transcript) -> dict[str, Any]:
-    calls = [call for call in transcript.calls if not call.thread] or transcript.calls
+    calls = main_thread(transcript.calls) or transcript.calls
     stride = -(-len(calls) // MOST_POINTS)
     gaps, misses = {}, {}
     for number, (previous, call) in enumerate(zip(calls, calls[1:]), 2):

@@ -94,6 +94,15 @@ class Call(Struct, array_like=True, gc=False):
             self.context, self.cached = own[-1].context, own[-1].cached
 
 
+def main_thread(calls: Iterable[Call]) -> list[Call]:
+    return [call for call in calls if not call.thread]
+
+
+def last_turn(calls: list[Call]) -> list[Call]:
+    """The calls from the latest prompt on; all of them if none follows a prompt."""
+    return calls[max((n for n, call in enumerate(calls) if call.marks & PROMPT), default=0) :]
+
+
 def with_previous(calls: Iterable[Call]) -> Iterator[tuple[Call, Call]]:
     """Each call but the first of its thread, after the call before it in that thread."""
     latest: dict[str, Call] = {}

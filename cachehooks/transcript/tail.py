@@ -6,7 +6,7 @@ import os
 from typing import BinaryIO, NamedTuple
 
 from cachehooks.transcript import calls as marks
-from cachehooks.transcript.calls import Call
+from cachehooks.transcript.calls import Call, main_thread
 from cachehooks.transcript.lines import line_start, lines_backwards, open_transcript
 from cachehooks.transcript.rows import parse_object
 from cachehooks.transcript.scan import Scan, Thread
@@ -25,10 +25,6 @@ class Tail(NamedTuple):
     folder: str = ""
 
 
-def main_calls(scan: Scan) -> list[Call]:
-    return [call for call in scan.calls if not call.thread]
-
-
 def read_tail(path: str, whole_turn: bool = False) -> Tail:
     """A missing or unreadable file gives a tail with no calls."""
     try:
@@ -36,8 +32,8 @@ def read_tail(path: str, whole_turn: bool = False) -> Tail:
             end, head = _scan_end(file, whole_turn), _scan_head(file)
     except (OSError, ValueError):
         return Tail([], Thread(), None, 0)
-    first = next(iter(main_calls(head)), None)
-    return Tail(main_calls(end), end.main, first, end.offset, end.session_id, head.folder or end.folder)
+    first = next(iter(main_thread(head.calls)), None)
+    return Tail(main_thread(end.calls), end.main, first, end.offset, end.session_id, head.folder or end.folder)
 
 
 def _scan_end(file: BinaryIO, whole_turn: bool) -> Scan:
@@ -46,7 +42,7 @@ def _scan_end(file: BinaryIO, whole_turn: bool) -> Scan:
         begin = line_start(file, max(0, size - window))
         scan = Scan(offset=begin)
         scan.read(file)
-        calls = main_calls(scan)
+        calls = main_thread(scan.calls)
         # The window may cut into its first call, so that one's start time is not to be trusted.
         enough = len(calls) > 1 and bool(calls[-1].ttl or not calls[-1].cached)
         if enough and whole_turn and window < CONTEXT_WITHIN_BYTES:
@@ -60,7 +56,7 @@ def _scan_end(file: BinaryIO, whole_turn: bool) -> Scan:
 
 def _scan_head(file: BinaryIO) -> Scan:
     scan, reached = Scan(), -1
-    while not main_calls(scan) and reached < scan.offset < CONTEXT_WITHIN_BYTES:
+    while not main_thread(scan.calls) and reached < scan.offset < CONTEXT_WITHIN_BYTES:
         reached = scan.offset
         scan.read(file, until=reached + FIRST_WINDOW_BYTES)
     return scan

@@ -13,14 +13,14 @@ from cachehooks.cache.stakes import Stakes
 from cachehooks.ledger.load import Ledger, Transcript
 from cachehooks.pricing.book import PriceBook
 from cachehooks.transcript import calls as marks
-from cachehooks.transcript.calls import TTL_5M, Call
+from cachehooks.transcript.calls import TTL_5M, Call, main_thread
 
 FEWEST_TURNS = 20
 NEXT_TURNS = 100
 
 
 def _main_calls(transcript: Transcript) -> list[Call]:
-    return [] if transcript.is_subagent else [call for call in transcript.calls if not call.thread]
+    return [] if transcript.is_subagent else main_thread(transcript.calls)
 
 
 def fit_power_law(costs: list[float]) -> tuple[float, float]:

@@ -15,13 +15,14 @@ from cachehooks.transcript.calls import TTL_1H, TTL_5M, Call
 from cachehooks.whatif.hindsight import Moves, move_prunes
 from cachehooks.whatif.history import History, Step
 
+RUNNING_SUMMARY_TOKENS = 500
 NO_MOVES = Moves(Counter(), set())
 
 
 class Parameters(NamedTuple):
     settings: Settings
     now: float
-    summary_tokens: int = 500
+    summary_tokens: int = RUNNING_SUMMARY_TOKENS
     prunes_within_calls: int | None = None
 
 

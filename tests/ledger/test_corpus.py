@@ -12,9 +12,10 @@ from cachehooks.pricing.book import PriceBook
 from cachehooks.settings.schema import Settings
 from cachehooks.system.versions import version_number
 from cachehooks.transcript import calls as marks
+from cachehooks.transcript.calls import main_thread
 from cachehooks.transcript.lines import open_transcript
 from cachehooks.transcript.scan import Scan
-from cachehooks.transcript.tail import Tail, main_calls, read_tail
+from cachehooks.transcript.tail import Tail, read_tail
 
 
 def test_totals_misses_and_causes(home, corpus):
@@ -54,13 +55,13 @@ def prompts_of(path):
             if b'"type":"user"' in line and b'"tool_result"' not in line:
                 if scan.offset < offset:
                     scan.read(file, until=offset)
-                calls, since = main_calls(scan), copy.copy(scan.main)
+                calls, since = main_thread(scan.calls), copy.copy(scan.main)
                 scan.read(file, until=offset + 1)
                 if scan.main.marks & marks.PROMPT and not since.marks & marks.PROMPT:
                     seen.append((Tail(calls[-1:], since, next(iter(calls), None), 1), scan.main.user_at, len(calls)))
             offset += len(line)
         scan.read(file)
-    calls = main_calls(scan)
+    calls = main_thread(scan.calls)
     return [(tail, at, calls[number]) for tail, at, number in seen if number < len(calls)]
 
 
