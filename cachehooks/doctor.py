@@ -13,7 +13,7 @@ from statistics import median
 from typing import NamedTuple
 
 from cachehooks import __version__
-from cachehooks.idle.notify import notify_desktop, terminal_sequence
+from cachehooks.live.notify import notify_desktop, terminal_sequence
 from cachehooks.pricing.book import PriceBook, snapshot
 from cachehooks.settings.load import load
 from cachehooks.state.logs import read_log

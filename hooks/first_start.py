@@ -7,7 +7,7 @@ import sys
 import time
 from typing import Any
 
-from cachehooks.hooks.event import COMMAND_PREFIX, Event, block, say, watch_tick
+from cachehooks.events.event import COMMAND_PREFIX, Event, block, say, watch_tick
 from cachehooks.system.files import make_private_folder
 from cachehooks.system.processes import is_running, start_detached
 

@@ -16,8 +16,8 @@ sys.path += [os.path.dirname(HERE), HERE]
 
 import libraries  # noqa: E402
 
+from cachehooks.live.notes import Notes, SessionState  # noqa: E402
 from cachehooks.state.logs import log_error  # noqa: E402
-from cachehooks.state.session import Notes, SessionState  # noqa: E402
 from cachehooks.system import files  # noqa: E402
 from cachehooks.system.processes import NO_WINDOW, identify, is_running, output_of  # noqa: E402
 

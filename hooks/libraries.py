@@ -4,8 +4,8 @@ import os
 import sys
 import zlib
 
-from cachehooks.hooks import dispatch
-from cachehooks.hooks.event import Event
+from cachehooks.events import dispatch
+from cachehooks.events.event import Event
 from cachehooks.system import files
 from cachehooks.system.paths import state_path
 

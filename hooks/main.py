@@ -8,7 +8,7 @@ if __name__ == "__main__":
     sys.path += [os.path.dirname(here), here]
     import libraries
 
-    from cachehooks.hooks import dispatch
+    from cachehooks.events import dispatch
 
     if "--remember" in sys.argv:
         libraries.remember_python()

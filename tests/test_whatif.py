@@ -9,8 +9,8 @@ from cachehooks.settings.load import load
 from cachehooks.settings.schema import BoundedHistory, CompactBeforeExpiry, Settings, Warn
 from cachehooks.whatif.compare import ACTION_SETS, ACTIONS, TTLS, compare_policies, replay_all
 from cachehooks.whatif.growth import fit_power_law
-from cachehooks.whatif.history import histories
 from cachehooks.whatif.replay import Parameters, Replay
+from cachehooks.whatif.steps import histories
 from tests.support.sessions import BOOK, large, ledger_of, study_session, synthetic
 
 HOUR = 3600

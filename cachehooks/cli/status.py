@@ -7,9 +7,9 @@ import time
 import click
 
 from cachehooks.cli.output import json_option, print_json, print_lines, settings_or_defaults
-from cachehooks.outlook.situation import Situation
+from cachehooks.live.notes import SessionState
+from cachehooks.live.situation import Situation
 from cachehooks.render.status import by_urgency, status_fields, status_lines, status_table
-from cachehooks.state.session import SessionState
 from cachehooks.system.paths import projects_dir
 from cachehooks.text import plain
 from cachehooks.transcript.find import all_sessions, changed_at, file_stem, find_session, session_id_of

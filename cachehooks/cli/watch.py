@@ -10,10 +10,10 @@ import time
 import click
 
 from cachehooks.cli.output import print_lines, settings_or_defaults
-from cachehooks.outlook.situation import Situation
+from cachehooks.live.notes import SessionState
+from cachehooks.live.situation import Situation
+from cachehooks.live.start import every_start, is_open
 from cachehooks.render.status import status_table
-from cachehooks.state.session import SessionState
-from cachehooks.state.start import every_start, is_open
 from cachehooks.system.host import UNATTENDED
 from cachehooks.text import local_time
 from cachehooks.transcript.calls import TTL_1H

@@ -40,7 +40,7 @@ class Stage:
         path = self.session.path
         payload = {"hook_event_name": event, "session_id": path.stem, "transcript_path": str(path), **fields}
         reply = json.loads(
-            self._run("cachehooks.hooks.dispatch", json.dumps({**payload, "cwd": str(self.project)})) or "{}"
+            self._run("cachehooks.events.dispatch", json.dumps({**payload, "cwd": str(self.project)})) or "{}"
         )
         self.tick = reply.get("hookSpecificOutput", {}).get("watchPaths", [self.tick])[0]
         return str(reply.get("systemMessage") or reply.get("reason") or "")

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from cachehooks.idle.naming import session_name
-from cachehooks.outlook import messages
-from cachehooks.outlook.situation import Situation
+from cachehooks.live import messages
+from cachehooks.live.naming import session_name
+from cachehooks.live.situation import Situation
 from cachehooks.render.layout import table, wrap
 from cachehooks.text import duration, local_time, money, tokens, utc_time
 

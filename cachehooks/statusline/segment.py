@@ -6,8 +6,8 @@ import os
 import sys
 import time
 
-from cachehooks.hooks.event import Event
-from cachehooks.outlook.read import current_outlook, phase_at
+from cachehooks.events.event import Event
+from cachehooks.live.outlook import current_outlook, phase_at
 from cachehooks.text import duration
 
 TYPE_CHECKING = False

@@ -8,9 +8,9 @@ from typing import Any
 
 from cachehooks.ledger.load import Ledger
 from cachehooks.pricing.book import PriceBook
-from cachehooks.whatif.history import UNPRICED, History, histories
 from cachehooks.whatif.recommendation import ASSUMPTIONS, settings_lines
 from cachehooks.whatif.replay import Parameters, Replay
+from cachehooks.whatif.steps import UNPRICED, History, histories
 
 POLICIES = {
     "trim_when_cold": "Clear old results on a cold cache",

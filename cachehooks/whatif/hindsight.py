@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cachehooks.transcript import calls as marks
-from cachehooks.whatif.history import History, Step
+from cachehooks.whatif.steps import History, Step
 
 
 class Moves(NamedTuple):

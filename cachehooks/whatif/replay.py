@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections import Counter
 from typing import NamedTuple
 
-from cachehooks.cache import policies
 from cachehooks.cache.clock import surely_cold_after
 from cachehooks.cache.stakes import Stakes
+from cachehooks.policy import rules as policies
 from cachehooks.pricing.rates import Rates
 from cachehooks.settings.schema import Settings
 from cachehooks.transcript import calls as marks
 from cachehooks.transcript.calls import TTL_1H, TTL_5M, Call
 from cachehooks.whatif.hindsight import Moves, move_prunes
-from cachehooks.whatif.history import History, Step
+from cachehooks.whatif.steps import History, Step
 
 RUNNING_SUMMARY_TOKENS = 500
 NO_MOVES = Moves(Counter(), set())

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cachehooks.idle.notify import desktop_command, terminal_sequence
+from cachehooks.live.notify import desktop_command, terminal_sequence
 from tests.support.plugin import until
 from tests.support.sessions import large
 

@@ -1,0 +1,1 @@
+"""Everything that the client calls, behind one error boundary."""

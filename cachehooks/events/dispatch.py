@@ -1,0 +1,54 @@
+"""The error boundary: whatever goes wrong in a hook, the session goes on and sees nothing of it."""
+
+from __future__ import annotations
+
+import json
+import sys
+import time
+
+from cachehooks.events.event import Event
+from cachehooks.state.logs import log, log_error
+from cachehooks.system.host import client_pid
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+HANDLERS = {
+    "SessionStart": "hooks.session_start",
+    "UserPromptSubmit": "hooks.prompt",
+    "Stop": "hooks.stop",
+    "PreCompact": "hooks.pre_compact",
+    "FileChanged": "hooks.file_changed",
+    "SessionEnd": "hooks.session_end",
+    "BridgeHello": "bridge.hello",
+    "BridgeCommand": "bridge.command",
+    "BridgePrompt": "bridge.dialog",
+    "BridgeTick": "bridge.tick",
+    "BridgeCompact": "bridge.compaction",
+    "BridgeSpent": "bridge.spent",
+}
+
+
+def handle(event: Event) -> dict[str, Any]:
+    if event.bridge:
+        event.state.facts.claim(f"bridge-{client_pid()}")
+        event.transcript = event.transcript or event.state.facts.read("start").get("transcript", "")
+    reply: dict[str, Any] = __import__(f"cachehooks.events.{HANDLERS[event.name]}", fromlist=["handle"]).handle(event)
+    return {**reply, "outlook": event.state.outlook_path} if event.name.startswith("Bridge") else reply
+
+
+def main(handler: Callable[[Event], dict[str, Any]] = handle) -> None:
+    began, name = time.perf_counter(), "input"
+    try:
+        event = Event(sys.stdin.buffer.read())
+        if event.name not in HANDLERS or not event.state.id or event.text("agent_id"):
+            return
+        name = event.name
+        if reply := handler(event):
+            sys.stdout.write(json.dumps(reply))  # ASCII, so that no console code page can garble it
+            sys.stdout.flush()
+        log("timings", f"{name} {(time.perf_counter() - began) * 1000:.1f}")
+    except BaseException as error:
+        log_error(name, error)

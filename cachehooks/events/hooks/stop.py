@@ -1,0 +1,64 @@
+"""Stop: refreshes the outlook, reviews the turn, and gives the heads-up before the idle gap."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+from cachehooks.events.event import Event, say
+from cachehooks.live import messages
+from cachehooks.live.outlook import unsaid_notices
+from cachehooks.live.refresh import refresh
+from cachehooks.live.review import review_turn
+from cachehooks.live.situation import Situation
+from cachehooks.live.start import is_open, read_start
+from cachehooks.live.watchdog import ensure_timer
+from cachehooks.system.files import stamp
+from cachehooks.system.host import UNATTENDED, current_host
+from cachehooks.system.processes import client_identity
+
+# The client writes the last reply up to 140 ms after it runs this hook.
+LONGEST_WAIT_SECONDS = 0.4
+
+
+def handle(event: Event) -> dict[str, Any]:
+    if current_host() == UNATTENDED:
+        return {}
+    state, start = event.state, read_start(event.state)
+    is_known = is_open(state, start) or (start.client and start.client == client_identity())
+    if not is_known:  # the plugin was enabled in mid-session
+        from cachehooks.events.hooks.session_start import adopt
+
+        adopt(event)
+    situation, outlook = _refresh_after_reply(event)
+    ensure_timer(state)
+    if event.fields.get("session_crons"):
+        state.memos.claim("has-schedules")
+    else:
+        state.memos.drop("has-schedules")
+    return say(*unsaid_notices(state, outlook), review_turn(situation), _heads_up(situation))
+
+
+def _refresh_after_reply(event: Event) -> tuple[Situation, dict[str, Any]]:
+    deadline, gap_at_prompt = time.monotonic() + LONGEST_WAIT_SECONDS, event.state.memos.take("active").get("gap", "")
+    while True:
+        situation, outlook = refresh(event.state, event.transcript)
+        clock = situation.clock
+        if clock.gap not in ("", gap_at_prompt) and not (clock.awaits_reply or clock.awaits_tool or clock.compacted):
+            return situation, outlook
+        while stamp(event.transcript) == outlook["stamp"] and time.monotonic() < deadline:
+            time.sleep(0.01)
+        if stamp(event.transcript) == outlook["stamp"] or time.monotonic() > deadline + LONGEST_WAIT_SECONDS:
+            return situation, outlook
+
+
+def _heads_up(situation: Situation) -> str:
+    stakes, memos = situation.stakes, situation.state.memos
+    if not (situation.is_worth_a_word and situation.is_warm and stakes.compaction_pays):
+        return ""
+    measure, amount = ("usd", stakes.stake) if stakes.priced else ("tokens", stakes.context)
+    told = memos.read("heads-up")
+    if amount < 2 * told.get(measure, 0) or not memos.claim(f"heads-up-{situation.clock.gap}"):
+        return ""
+    memos.write("heads-up", **{measure: amount})
+    return messages.heads_up(situation)

@@ -1,1 +1,0 @@
-"""One module per client event, behind one error boundary."""

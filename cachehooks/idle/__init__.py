@@ -1,1 +1,0 @@
-"""The alert for a user who has stepped away."""

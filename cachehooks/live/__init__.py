@@ -1,0 +1,1 @@
+"""One open session: its notes, outlook, timer and notifications."""

@@ -1,0 +1,113 @@
+"""What the hooks say about the clock: the fact, the figure, the next step. `{interval}` is filled in when shown."""
+
+from __future__ import annotations
+
+from cachehooks.cache.stakes import Stakes
+from cachehooks.live.situation import Situation
+from cachehooks.policy.rules import CLIENT_COMPACTS_BEFORE_EXPIRY
+from cachehooks.system.versions import supports
+from cachehooks.text import local_time, money, plain, tokens
+
+
+def size(stakes: Stakes) -> str:
+    return f"{tokens(stakes.context)} tokens"
+
+
+def size_and_price(stakes: Stakes) -> str:
+    return f"{size(stakes)}, {money(stakes.rewrite)}" if stakes.priced else size(stakes)
+
+
+def heads_up(situation: Situation) -> str:
+    stakes = situation.stakes
+    if stakes.priced:
+        compared = f"about {money(stakes.compaction(warm=True))} in all, against {money(stakes.rewrite)}"
+    else:
+        compared = f"about {tokens(stakes.after_compaction)} to rewrite, against {tokens(stakes.context)}"
+    until = local_time(situation.clock.expires_at or 0)
+    return f"Cache warm until {until} ({size(stakes)}). Away longer? /compact first: {compared}."
+
+
+def suggests_compact(situation: Situation) -> bool:
+    return situation.stakes.compaction_pays and not situation.clock.awaits_tool and not situation.client_compacts
+
+
+def alert(situation: Situation) -> str:
+    stakes, clock = situation.stakes, situation.clock
+    if clock.awaits_tool:
+        step = "The turn is waiting on a tool or on your approval."
+    elif situation.client_compacts:
+        at = local_time((clock.expires_at or 0) - CLIENT_COMPACTS_BEFORE_EXPIRY)
+        step = f"Claude Code should compact it by itself at {at}; any message keeps it whole."
+    else:
+        step = f"Any message keeps it{'; /compact shrinks it' if suggests_compact(situation) else ''}."
+    return f"Cache expires in {{interval}} ({size_and_price(stakes)}). {step}"
+
+
+def _breakers(situation: Situation) -> str:
+    names = situation.forecast.breakers
+    return plain(", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else ""))
+
+
+def why_cold(situation: Situation, expired: bool) -> str:
+    if expired:
+        return "Cache expired {interval} ago"
+    return f"This resume {'will' if situation.forecast.sure else 'may'} miss the cache: {_breakers(situation)} changed"
+
+
+def _cold_options(stakes: Stakes, send: str) -> str:
+    if not stakes.priced:
+        return f"{send} and rewrites it all. /compact now still pays one pass. /clear drops the history."
+    compact = f"/compact now still pays one pass: about {money(stakes.compaction(warm=False))} in all."
+    return f"{send}: {money(stakes.rewrite)}. {compact} /clear drops the history."
+
+
+def cold_fact(situation: Situation, expired: bool) -> str:
+    restore = f" Restore that and resume again by {local_time(situation.clock.expires_at or 0)} to keep it."
+    return f"{why_cold(situation, expired)} ({size(situation.stakes)}).{'' if expired else restore}"
+
+
+def hold(situation: Situation, expired: bool) -> str:
+    # Older clients do not put a held prompt back in the input box.
+    send = "Enter again sends" if supports(situation.version or "9", "prompt restore") else "Up, then Enter sends"
+    return f"{cold_fact(situation, expired)}\n{_cold_options(situation.stakes, send)}"
+
+
+def cold_line(situation: Situation, expired: bool) -> str:
+    stakes = situation.stakes
+    price = f" ({money(stakes.rewrite)})" if stakes.priced else ""
+    advice = " Next time, /compact before the break." if expired and stakes.compaction_pays else ""
+    return f"{why_cold(situation, expired)}. This prompt rewrites {size(stakes)}{price}.{advice}"
+
+
+def resume_notice(situation: Situation) -> str:
+    stakes, state = situation.stakes, situation.cache_state
+    expired = state == "cold"
+    if state == "unknown":
+        return f"Cache state unknown: {situation.why_unknown} ({size_and_price(stakes)})."
+    if situation.trims_by_itself and situation.now >= situation.cold_from:
+        return f"{why_cold(situation, expired)} ({size_and_price(stakes)}). Old tool results are trimmed first."
+    if expired or situation.forecast.breakers:
+        return f"{cold_fact(situation, expired)} {_cold_options(stakes, 'The next prompt sends it')}"
+    until = local_time(situation.clock.expires_at or 0)
+    return f"Cache warm until {until} ({size(stakes)}), and no input that breaks it is known to have changed."
+
+
+def likely_expired(context: float, usd: float) -> str:
+    return (
+        f"Cache likely expired ({tokens(context)} tokens). The next prompt sends it: about {money(usd)}. "
+        "/compact now still pays one pass. /clear drops the history."
+    )
+
+
+def compaction_outcome(situation: Situation) -> str:
+    stakes, warm = situation.stakes, situation.is_warm
+    if situation.cache_state == "unknown":
+        return ""
+    how = "while the cache was warm" if warm else "on a cold cache, which paid one full pass"
+    shrunk = f"Compacted {how}: {size(stakes)} down to about {tokens(stakes.after_compaction)}"
+    if not stakes.priced:
+        return f"{shrunk}."
+    other = f"a rewrite would have cost {money(stakes.rewrite)}"
+    if not warm:
+        other = f"while warm it would have cost {money(stakes.compaction(warm=True))}"
+    return f"{shrunk}, for about {money(stakes.compaction(warm))} in all; {other}."

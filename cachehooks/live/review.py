@@ -1,0 +1,49 @@
+"""Looks back on the turn that just ended: its costliest miss, and whether the resume notice was right."""
+
+from __future__ import annotations
+
+from cachehooks.cache.misses import explain, extra_cost, lost_tokens
+from cachehooks.cache.remedies import label_of
+from cachehooks.live.situation import Situation
+from cachehooks.text import money, plain, tokens
+from cachehooks.transcript import calls as marks
+from cachehooks.transcript.calls import Call, last_turn, with_previous
+from cachehooks.transcript.requests import RequestLog
+
+
+def review_turn(situation: Situation) -> str:
+    if situation.is_muted:
+        return ""
+    memos, pairs = situation.state.memos, list(with_previous(situation.tail.calls))
+    notice = memos.read("resume-notice")
+    resumed = next((pair for pair in pairs if pair[0].id == notice.get("after_call")), None)
+    if resumed:
+        memos.drop("resume-notice")
+    turn = pairs[-len(last_turn(situation.tail.calls)) :]
+    costly = [pair for pair in turn if _is_costly(situation, *pair) and memos.claim(f"miss-{pair[1].id}")]
+    if costly:
+        worst = max(costly, key=lambda pair: lost_tokens(*pair))
+        wrong = worst == resumed and notice["predicted"] == "warm"
+        return ("The resume notice was wrong. " if wrong else "") + _miss_line(situation, *worst)
+    if resumed and notice["predicted"] == "cold" and not lost_tokens(*resumed):
+        if not resumed[1].marks & marks.COMPACTED:
+            return f"The resume notice was wrong: the cache held ({tokens(resumed[1].first_read)} tokens read)."
+    return ""
+
+
+def _is_costly(situation: Situation, previous: Call, call: Call) -> bool:
+    lost, rates, warn = lost_tokens(previous, call), situation.book.for_call(call), situation.settings.warn
+    return lost > 0 and (extra_cost(lost, call, rates) >= warn.min_usd if rates else lost >= warn.min_tokens)
+
+
+def _miss_line(situation: Situation, previous: Call, call: Call) -> str:
+    start, log = situation.start, RequestLog(situation.transcript)
+    across_resume = previous.id == start.forecast.after_call
+    earlier = RequestLog(start.parent_transcript) if across_resume and start.parent_transcript else log
+    cause, evidence = explain(previous, call, earlier, log)
+    if across_resume and cause in ("unknown", "resume"):
+        names = ", ".join(start.forecast.breakers[:3])
+        cause, evidence = "resume", f"{names} changed" if names else "no input that a hook can see changed"
+    lost, rates = lost_tokens(previous, call), situation.book.for_call(call)
+    price = f", {money(extra_cost(lost, call, rates))} extra" if rates else ""
+    return plain(f"Cache miss: {tokens(lost)} tokens rewritten{price}. {label_of(cause)}: {evidence}.")
