@@ -27,7 +27,7 @@ from cachehooks.transcript.calls import Call
 from cachehooks.transcript.find import all_sessions, changed_at
 from cachehooks.transcript.tail import read_tail
 
-LIBRARIES = ("click", "filelock", "jinja2", "msgspec", "orjson", "pydantic", "tomli")
+LIBRARIES = ("click", "filelock", "jinja2", "msgspec", "orjson", "pydantic", "rich", "tomli")
 STALE_PRICE_DAYS = 120
 RECENT_ERROR_SECONDS = 7 * 86_400
 SLOW_HOOK_MS = 1000

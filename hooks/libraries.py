@@ -9,7 +9,7 @@ from cachehooks.events.event import Event
 from cachehooks.system import files
 from cachehooks.system.paths import state_path
 
-IMPORTED = ("click", "filelock", "jinja2", "msgspec", "orjson", "pydantic_core", "tomli")
+IMPORTED = ("click", "filelock", "jinja2", "msgspec", "orjson", "pydantic_core", "rich", "tomli")
 PINS = os.path.join(os.path.dirname(os.path.abspath(__file__)), "requirements.txt")
 DATA = os.environ.get("CLAUDE_PLUGIN_DATA") or state_path("plugin-data")
 # New pins or another Python get a folder of their own, so that neither can break an install in use.

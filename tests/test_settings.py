@@ -1,7 +1,7 @@
 import pytest
 
 from cachehooks.settings.load import load
-from cachehooks.settings.schema import Settings
+from cachehooks.settings.schema import KeepWarm, Settings, Warn
 
 
 @pytest.mark.parametrize(
@@ -14,6 +14,9 @@ from cachehooks.settings.schema import Settings
         ("[warn]\nmin_used = 1", "warn.min_used"),
         ('[guard]\nmode = "sk-secret"', "guard.mode"),
         ("guard = 3", "guard"),
+        ('guard = ["off"]', "guard should be a table"),
+        ("[trim]\nkeep_tokens = 0.5", "trim.keep_tokens should be a whole number"),
+        ("[prices]\nm = 3", "prices.m"),
         ("[wran]\nx = 1", "wran"),
         ("[prices.m]\ninput = 1", "prices.m.output"),
         ("[bounded_history]\nlow_tokens = 900_000", "low_tokens"),
@@ -30,6 +33,11 @@ def test_a_bad_setting_is_named_and_its_default_used(home, toml, named):
 def test_good_keys_stand_beside_a_bad_one(home):
     home.settings('[guard]\nmode = "off"\nmin_usd = []\n')
     assert load().settings.guard == ("off", 1.0, 200_000)
+
+
+def test_spellings_that_leave_no_doubt(home):
+    home.settings('[warn]\nmin_tokens = 1e5\nmin_usd = 1\n[keep_warm]\nenabled = "yes"\n')
+    assert load() == (Settings(warn=Warn(min_usd=1), keep_warm=KeepWarm(enabled=True)), [])
 
 
 def test_a_file_from_a_windows_editor(home):

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
 from cachehooks.cache.landmarks import changed_input
-from cachehooks.system.client_settings import dig
+from cachehooks.system.json_text import dig, dumps
 from cachehooks.transcript.requests import Json, Request, RowsUnusable
 
 LAYERS = ("model", "params", "tools", "system", "messages")
@@ -59,7 +58,7 @@ def characters_before(change: Change, request: Request) -> int:
     """About how much of the request lies ahead of the change."""
     if change.layer not in ("system", "messages"):
         return 0
-    tools = len(json.dumps(list(_loaded_tools(request).values())))
+    tools = len(dumps(list(_loaded_tools(request).values())))
     if change.layer == "system":
         return tools
     earlier = request.log.hashes(request.id)[: change.message_index]
@@ -69,7 +68,7 @@ def characters_before(change: Change, request: Request) -> int:
 
 
 def _pretty(value: Any) -> str:
-    return json.dumps(value, indent=1, ensure_ascii=False)
+    return dumps(value, indent=True)
 
 
 def _model(before: Request, after: Request) -> Iterator[Change]:
@@ -122,7 +121,7 @@ def _as_blocks(content: Any) -> list[Json]:
 
 def _same(old: Json, new: Json) -> bool:
     """Key order counts only where the JSON itself goes into the prompt."""
-    return old == new and all(json.dumps(old.get(key)) == json.dumps(new.get(key)) for key in ("input", "input_schema"))
+    return old == new and all(dumps(old.get(key)) == dumps(new.get(key)) for key in ("input", "input_schema"))
 
 
 def _system_blocks(request: Request) -> list[Block]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,6 +9,7 @@ import click
 
 from cachehooks.settings.load import load
 from cachehooks.settings.schema import Settings
+from cachehooks.system.json_text import dumps
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
@@ -19,12 +19,7 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def print_json(document: Any) -> None:
-    import orjson
-
-    try:
-        click.echo(orjson.dumps(document, option=orjson.OPT_INDENT_2).decode())
-    except TypeError:  # a file name that is not valid Unicode
-        click.echo(json.dumps(document, indent=2))
+    click.echo(dumps(document, indent=True))
 
 
 def settings_or_defaults() -> Settings:

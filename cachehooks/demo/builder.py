@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import time
 import uuid
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from cachehooks.system.json_text import dumps
 from cachehooks.text import utc_time
 
 
@@ -90,7 +90,7 @@ class TranscriptBuilder:
     def save(self) -> TranscriptBuilder:
         """Appends the rows that are not in the file yet."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        lines = (json.dumps(row, separators=(",", ":")) + "\n" for row in self.rows[self._saved :])
+        lines = (dumps(row) + "\n" for row in self.rows[self._saved :])
         with self.path.open("ab" if self._saved else "wb") as file:
             file.write("".join(lines).encode())
         self._saved = len(self.rows)

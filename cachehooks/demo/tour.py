@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import subprocess
 import time
@@ -11,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cachehooks.demo.builder import TranscriptBuilder
+from cachehooks.system.json_text import dumps, parse_object
 from cachehooks.system.processes import launch_command
 
 OLD_CLIENT = "2.1.266"  # the one whose resume is broken by an edit
@@ -32,15 +32,15 @@ class Stage:
             "AI_AGENT": f"claude-code_{OLD_CLIENT.replace('.', '-')}_harness",
         }
 
-    def _run(self, module: str, stdin: str) -> str:
+    def _run(self, module: str, stdin: str) -> bytes:
         command = launch_command(module)
-        return subprocess.run(command, input=stdin.encode(), env=self.env, stdout=subprocess.PIPE).stdout.decode()
+        return subprocess.run(command, input=stdin.encode(), env=self.env, stdout=subprocess.PIPE).stdout
 
     def hook(self, event: str, **fields: str) -> str:
         path = self.session.path
         payload = {"hook_event_name": event, "session_id": path.stem, "transcript_path": str(path), **fields}
-        reply = json.loads(
-            self._run("cachehooks.events.dispatch", json.dumps({**payload, "cwd": str(self.project)})) or "{}"
+        reply = (
+            parse_object(self._run("cachehooks.events.dispatch", dumps({**payload, "cwd": str(self.project)}))) or {}
         )
         self.tick = reply.get("hookSpecificOutput", {}).get("watchPaths", [self.tick])[0]
         return str(reply.get("systemMessage") or reply.get("reason") or "")

@@ -45,6 +45,7 @@ FINGERPRINTS = RecordLog("fingerprints", Fingerprint)
 
 
 def hashed(kind: str, name: str, value: Any, from_client: bool = False) -> Input:
+    # Stored hashes were made from the standard library's spelling of JSON, so it has to stay.
     data = value if isinstance(value, bytes) else json.dumps(value, sort_keys=True).encode()
     return Input(kind, plain(name, 200), hashlib.sha256(data).hexdigest()[:12], from_client)
 

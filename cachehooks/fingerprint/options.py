@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-import json
 import os
 import re
 from collections.abc import Iterator
@@ -11,9 +9,10 @@ from typing import Any
 
 from cachehooks.fingerprint.instructions import ancestors, style_text
 from cachehooks.fingerprint.log import Input, hashed
-from cachehooks.system.client_settings import ClientSettings, dig
-from cachehooks.system.files import read_bytes, read_object
+from cachehooks.system.client_settings import ClientSettings
+from cachehooks.system.files import read_bytes
 from cachehooks.system.host import is_on
+from cachehooks.system.json_text import dig, parse_object, read_json
 
 Flags = dict[str, list[str]]
 LIST_FLAGS = ("--add-dir", "--disallowedTools", "--disallowed-tools", "--mcp-config", "--tools")
@@ -36,9 +35,9 @@ def parse_flags(argv: list[str]) -> Flags:
 
 def json_argument(value: str, project: str) -> dict[str, Any]:
     """A flag's value that is either JSON or the path of a JSON file."""
-    with contextlib.suppress(ValueError):
-        return dict(json.loads(value)) if value.lstrip().startswith("{") else read_object(os.path.join(project, value))
-    return {}
+    if value.lstrip().startswith("{"):
+        return parse_object(os.fsencode(value)) or {}
+    return read_json(os.path.join(project, value))
 
 
 def tool_search_choice(settings: ClientSettings) -> bool | None:
@@ -73,7 +72,7 @@ def setting_inputs(settings: ClientSettings, project: str) -> Iterator[Input]:
     yield from _denied(settings.strings("permissions", "deny"))
 
     here = dig(settings.account, "projects", project.replace(os.sep, "/"))
-    files = [read_object(os.path.join(folder, ".mcp.json")) for folder in ancestors(project)]
+    files = [read_json(os.path.join(folder, ".mcp.json")) for folder in ancestors(project)]
     off = [*settings.strings("disabledMcpjsonServers"), *(dig(here, "disabledMcpServers") or [])]
     for source in (settings.account, *files, here):
         yield from (s for s in _servers(dig(source, "mcpServers")) if s.name.removeprefix("MCP server ") not in off)

@@ -9,13 +9,14 @@ from typing import BinaryIO
 
 import msgspec
 
-from cachehooks import __version__
 from cachehooks.cache.misses import Miss, find_misses
 from cachehooks.system import files
+from cachehooks.system.code_hash import code_hash
 from cachehooks.system.paths import state_path
 from cachehooks.transcript.lines import line_numbers, open_transcript
 from cachehooks.transcript.scan import Scan
 
+WRITTEN_BY = ("ledger", "cache", "pricing", "transcript", "settings", "state", "system", "errors.py", "text.py")
 CHECKED_WHOLE_BYTES = 256 * 1024
 SAMPLES, SAMPLE_BYTES = 16, 4096
 NAMED_LINES = 20
@@ -38,7 +39,7 @@ def stamp_of(status: os.stat_result) -> tuple[int, int, int, int]:
 
 
 def _checksum(data: bytes | memoryview) -> bytes:
-    return zlib.crc32(data, zlib.crc32(__version__.encode())).to_bytes(4, "big")
+    return zlib.crc32(data, code_hash(WRITTEN_BY)).to_bytes(4, "big")
 
 
 def _sample(file: BinaryIO, length: int) -> int:

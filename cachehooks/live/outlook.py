@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from cachehooks import __version__
 from cachehooks.live.notes import SessionState
 from cachehooks.system import files
+from cachehooks.system.code_hash import code_hash
 from cachehooks.system.paths import settings_path
 from cachehooks.text import duration
 
@@ -15,12 +15,13 @@ if TYPE_CHECKING:
     Outlook = dict[str, Any]
     Phase = dict[str, Any]
 
+WRITTEN_BY = ("live", "policy", "cache", "pricing", "transcript", "settings", "system", "errors.py", "text.py")
 CLOCK_MOVERS = (b'"usage"', b"compact_boundary", b'"api-request"', b"away_summary")
 LONGEST_SKIM_BYTES = 512 * 1024
 
 
 def dependencies(state: SessionState, transcript: str) -> list[object]:
-    return [__version__, transcript, files.stamp(settings_path()), files.stamp(state.facts.folder)]
+    return [code_hash(WRITTEN_BY), transcript, files.stamp(settings_path()), files.stamp(state.facts.folder)]
 
 
 def _clock_is_unmoved(outlook: Outlook, transcript: str, size: int) -> bool:

@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from cachehooks import __version__
 from cachehooks.settings.schema import Settings
 from cachehooks.system import files
+from cachehooks.system.code_hash import code_hash
 from cachehooks.system.paths import settings_path, state_path
 from cachehooks.system.processes import launch_command, output_of
 from cachehooks.text import plain
+
+WRITTEN_BY = ("settings",)
 
 
 class Loaded(NamedTuple):
@@ -32,7 +34,7 @@ def load() -> Loaded:
     path, stored_path = settings_path(), state_path("config.checked")
     if not files.stamp(path)[0]:
         return Loaded(Settings(), [])
-    key = f"{__version__} {zlib.crc32(files.read_bytes(path))}\n".encode()
+    key = f"{code_hash(WRITTEN_BY)} {zlib.crc32(files.read_bytes(path))}\n".encode()
     stored = files.read_bytes(stored_path)
     if stored.startswith(key):
         with contextlib.suppress(msgspec.DecodeError, ValueError):

@@ -2,53 +2,40 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterator
+import sys
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import tomli
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
-from cachehooks.settings.schema import Settings
+from cachehooks.settings.models import SettingsFile
+from cachehooks.settings.schema import Price, Settings
 
-LARGEST_NUMBER = 1e12
-NOT_NUMBERS = ("mode", "enabled", "on_5m")
-WORDING = {"unexpected_keyword_argument": "is no known setting", "missing_argument": "is missing"}
-Problem = tuple[tuple[str, ...], str]
-
-
-def bad_values(table: dict[str, Any], where: tuple[str, ...] = ()) -> Iterator[Problem]:
-    """What pydantic lets through for a plain tuple: lists, `true` as 1, and numbers out of range."""
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield from bad_values(value, (*where, key))
-        elif isinstance(value, list):
-            yield (*where, key), "cannot be a list"
-        elif key not in NOT_NUMBERS and (type(value) not in (int, float) or not 0 <= value <= LARGEST_NUMBER):
-            yield (*where, key), "should be a number from 0 up"
+WORDING = {
+    "extra_forbidden": "is no known setting",
+    "missing": "is missing",
+    "model_type": "should be a table",
+    "dict_type": "should be a table",
+    "multiple_of": "should be a whole number",
+}
 
 
-def first_problem(table: dict[str, Any], adapter: TypeAdapter[Settings]) -> Problem | None:
-    try:
-        settings = adapter.validate_python(table)
-    except ValidationError as failure:
-        error = failure.errors()[0]
-        return tuple(map(str, error["loc"])), WORDING.get(error["type"], error["msg"].replace("Input ", "", 1))
-    if problem := next(bad_values(table), None):
-        return problem
-    if settings.bounded_history.low_tokens >= settings.bounded_history.high_tokens:
-        return ("bounded_history",), "needs low_tokens below high_tokens"
-    return None
-
-
-def drop(table: dict[str, Any], where: tuple[str, ...]) -> None:
-    """Removes the key, or the deepest table on the way to it. A model's price goes as a whole."""
-    key, *rest = where[:2]
-    if rest and isinstance(table[key], dict) and rest[0] in table[key]:
-        del table[key][rest[0]]
+def _drop(table: dict[str, Any], where: list[str]) -> None:
+    """Removes the bad key. A model's price goes as a whole."""
+    if len(where) == 1:
+        del table[where[0]]
     else:
-        del table[key]
+        del table[where[0]][where[1]]
+
+
+def _settings_from(chosen: dict[str, Any]) -> Settings:
+    prices = {model: Price(**rates) for model, rates in chosen.pop("prices", {}).items()}
+    for name, value in chosen.items():
+        if isinstance(value, dict):
+            chosen[name] = getattr(Settings(), name)._replace(**value)
+    return Settings(prices=prices, **chosen)
 
 
 def validate(path: str) -> tuple[Settings, list[str]]:
@@ -61,13 +48,17 @@ def validate(path: str) -> tuple[Settings, list[str]]:
         return Settings(), ["the file is not saved as UTF-8"]
     except OSError as error:
         return Settings(), [f"the file cannot be read ({error.strerror})"]
-    adapter, problems = TypeAdapter(Settings), []
-    while problem := first_problem(table, adapter):
-        where, what = problem
-        problems.append(f"{'.'.join(where)} {what}")
-        drop(table, where)
-    return adapter.validate_python(table), problems
+    problems: list[str] = []
+    while True:
+        try:
+            return _settings_from(SettingsFile.model_validate(table).model_dump(exclude_unset=True)), problems
+        except ValidationError as failure:
+            first = failure.errors()[0]
+            where = [str(key) for key in first["loc"]]
+            what = WORDING.get(first["type"], first["msg"].removeprefix("Input ").removeprefix("Value error, "))
+            problems.append(f"{'.'.join(where)} {what}")
+            _drop(table, where)
 
 
 def main(path: str) -> None:
-    print(json.dumps(validate(path)))
+    sys.stdout.buffer.write(msgspec.json.encode(validate(path)))

@@ -14,7 +14,8 @@ from cachehooks.errors import UserError
 from cachehooks.statusline.json_edit import value_text, with_member
 from cachehooks.statusline.target import write_target
 from cachehooks.system import files
-from cachehooks.system.client_settings import dig, user_settings_path
+from cachehooks.system.client_settings import user_settings_path
+from cachehooks.system.json_text import dig, parse_object, read_json
 from cachehooks.system.paths import state_path
 
 KEY = "statusLine"
@@ -47,7 +48,7 @@ def _command() -> str:
 
 
 def is_installed() -> bool:
-    return bool(dig(files.read_object(user_settings_path()), KEY, "command") == _command())
+    return bool(dig(read_json(user_settings_path()), KEY, "command") == _command())
 
 
 def _write_launcher(own: str) -> None:
@@ -67,7 +68,9 @@ def install() -> str:
     path, text, settings = _read_settings()
     record_path = state_path("statusline", "before.json")
     if is_installed():
-        _write_launcher(dig(json.loads(files.read_object(record_path).get("value") or "{}"), "command") or "")
+        _write_launcher(
+            dig(parse_object((files.read_object(record_path).get("value") or "").encode()), "command") or ""
+        )
         return "The status line is already set up."
     theirs = settings[KEY] if isinstance(settings.get(KEY), dict) else {}
     own = theirs.get("command") if isinstance(theirs.get("command"), str) else ""

@@ -6,8 +6,8 @@ import os
 from functools import cached_property
 from typing import Any
 
-from cachehooks.system.files import read_object
 from cachehooks.system.host import is_on
+from cachehooks.system.json_text import dig, read_json
 from cachehooks.system.paths import config_dir
 
 TTL_SWITCHES = ("FORCE_PROMPT_CACHING_5M", "CLAUDE_CODE_PROMPT_CACHE_TTL", "promptCacheTtl", "ENABLE_PROMPT_CACHING_1H")
@@ -17,22 +17,16 @@ def user_settings_path() -> str:
     return os.path.join(config_dir(), "settings.json")
 
 
-def dig(value: Any, *keys: str) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
 class ClientSettings:
     def __init__(self, project: str) -> None:
         own = [os.path.join(project, ".claude", name) for name in ("settings.json", "settings.local.json")]
-        self.layers = [read_object(path) for path in dict.fromkeys([user_settings_path(), *own])]
+        self.layers = [read_json(path) for path in dict.fromkeys([user_settings_path(), *own])]
 
     @cached_property
     def account(self) -> dict[str, Any]:
         """.claude.json, which holds the user's MCP servers and some switches."""
         folder = config_dir() if os.environ.get("CLAUDE_CONFIG_DIR") else os.path.expanduser("~")
-        return read_object(os.path.join(folder, ".claude.json"))
+        return read_json(os.path.join(folder, ".claude.json"))
 
     def each(self, *keys: str) -> list[Any]:
         return [value for layer in self.layers if (value := dig(layer, *keys)) is not None]

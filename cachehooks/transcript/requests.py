@@ -6,8 +6,9 @@ from typing import Annotated, Any, NamedTuple, Optional, TypeVar, Union
 import msgspec
 from msgspec import Meta, Struct
 
+from cachehooks.system.json_text import mended
 from cachehooks.transcript.lines import lines_backwards
-from cachehooks.transcript.rows import DECODE_ERRORS, parse_object
+from cachehooks.transcript.rows import DECODE_ERRORS
 
 Json = dict[str, Any]
 Shaped = TypeVar("Shaped")
@@ -50,7 +51,7 @@ def _decode(line: bytes, shape: type[Shaped]) -> Shaped:
         return msgspec.json.decode(line, type=shape)
     except DECODE_ERRORS:
         try:
-            return msgspec.convert(parse_object(line), shape)
+            return msgspec.json.decode(mended(line), type=shape)
         except DECODE_ERRORS:
             raise RowsUnusable from None
 

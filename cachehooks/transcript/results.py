@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from cachehooks.system.client_settings import dig
+from cachehooks.system.json_text import dig, parse_object
 from cachehooks.transcript.lines import lines_backwards, lines_of, open_transcript
-from cachehooks.transcript.rows import parse_object
 
 CHARACTERS_PER_TOKEN = 4
 # Tools whose results are data. The others carry a skill, a plan, a user's answer or tool definitions.

@@ -1,11 +1,13 @@
 """The fields of a row that matter. Decoding into these types skips the bulk of a line without building it."""
 
-import json
+import contextlib
 from datetime import datetime
 from typing import Annotated, Any, Optional, Union
 
 import msgspec
 from msgspec import Meta, Raw, Struct
+
+from cachehooks.system.json_text import mended, parse_object
 
 MAX_LINE_BYTES = 64 * 2**20
 Count = Optional[Annotated[int, Meta(ge=0, le=10**12)]]
@@ -94,19 +96,6 @@ decode_row = msgspec.json.Decoder(Row).decode
 DECODE_ERRORS = (msgspec.DecodeError, ValueError, RecursionError)
 
 
-def parse_object(line: bytes) -> Optional[dict[str, Any]]:
-    """The whole row, or None."""
-    try:
-        value = msgspec.json.decode(line)
-    except DECODE_ERRORS:
-        try:  # the standard parser takes a BOM and lone surrogates, which the fast ones refuse
-            value = json.loads(line.decode("utf-8-sig", "replace"))
-            value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
-        except DECODE_ERRORS:
-            return None
-    return value if isinstance(value, dict) else None
-
-
 def fitting_fields(values: dict[str, Any], shape: type[Struct]) -> dict[str, Any]:
     fitting = {}
     for name in set(shape.__struct_fields__) & set(values):
@@ -127,6 +116,8 @@ def decode_origin(line: bytes) -> Origin:
 
 def salvage_row(line: bytes) -> Optional[Row]:
     """A row that decode_row refused, less its ill-typed fields; None if a call may be lost with it."""
+    with contextlib.suppress(*DECODE_ERRORS):
+        return decode_row(mended(line))
     values = parse_object(line)
     if values is None or not isinstance(values.get("type"), str):
         return None

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from typing import BinaryIO, NamedTuple
 
+from cachehooks.system.json_text import parse_object
 from cachehooks.transcript import calls as marks
 from cachehooks.transcript.calls import Call, main_thread
 from cachehooks.transcript.lines import line_start, lines_backwards, open_transcript
-from cachehooks.transcript.rows import parse_object
 from cachehooks.transcript.scan import Scan, Thread
 
 FIRST_WINDOW_BYTES = 64 * 1024

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import json
-
 from cachehooks.settings.schema import Settings
+from cachehooks.system.json_text import dumps
 
 # policy: (table, the key that turns it on, its value)
 SWITCHES = {
@@ -29,6 +28,6 @@ def settings_lines(policies: list[str], settings: Settings) -> dict[str, list[st
     for table, values in ({"warn": settings.warn, **tables} if tables else {}).items():
         changed = {k: v for k, v in values._asdict().items() if v != getattr(getattr(Settings(), table), k)}
         if changed:
-            lines += [f"[{table}]", *(f"{key} = {json.dumps(value)}" for key, value in changed.items())]
+            lines += [f"[{table}]", *(f"{key} = {dumps(value)}" for key, value in changed.items())]
     client = [f'"promptCacheTtl": "{name.removeprefix("ttl_")}"' for name in policies if name.startswith("ttl_")]
     return {"config_toml": lines, "client_settings": client}
