@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
-import time
-from typing import Any
 
 from cachehooks.events.event import COMMAND_PREFIX, Event, block, say, watch_tick
-from cachehooks.system.files import make_private_folder
+from cachehooks.system.files import make_private_folder, stamp
 from cachehooks.system.processes import is_running, start_detached
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cachehooks.events.wire import HookReply
 
 START_FIELDS = (
     *("hook_event_name", "session_id", "transcript_path", "cwd", "source", "model"),
@@ -19,26 +21,26 @@ RETRY_SECONDS = 600
 INSTALLING = "cachehooks is installing its libraries. Try again in a few seconds."
 
 
-def handle(event: Event) -> dict[str, Any]:
-    memos = event.state.memos
-    failure = memos.read("install-failed")
+def handle(event: Event) -> HookReply:
+    memos = event.notes.memos
+    failure = memos.install_failure.read()
     if event.name == "UserPromptSubmit" and event.text("prompt").lstrip().startswith(COMMAND_PREFIX):
         _install(event)
-        return block(failure.get("message", INSTALLING), echo_prompt=False)
+        return block(failure or INSTALLING, echo_prompt=False)
     if event.name == "SessionStart":
-        make_private_folder(os.path.dirname(event.state.tick_path))
+        make_private_folder(os.path.dirname(event.notes.tick_path))
         fields = {name: event.fields[name] for name in START_FIELDS if name in event.fields}
-        memos.write("deferred-start", **fields, cachehooks_deferred_from=time.time())
+        memos.deferred_start.write({**fields, "cachehooks_deferred_from": event.now})
         _install(event)
-        return watch_tick(event.state)
+        return watch_tick(event.notes)
     if event.name in ("UserPromptSubmit", "Stop"):
-        if time.time() - failure.get("at", 0) > RETRY_SECONDS:
+        if event.now - stamp(memos.install_failure.path)[1] / 1e9 > RETRY_SECONDS:
             _install(event)
-        if failure and memos.claim("install-failure-told"):
-            return say(failure["message"])
+        if failure and memos.told_install_failure.claim():
+            return say(failure)
     return {}
 
 
 def _install(event: Event) -> None:
-    if not is_running(event.state.memos.read("installer").get("process", "")):
-        start_detached([sys.executable, "-I", os.path.join(os.path.dirname(__file__), "install.py"), event.state.id])
+    if not is_running(event.notes.memos.installer.read()):
+        start_detached([sys.executable, "-I", os.path.join(os.path.dirname(__file__), "install.py"), event.notes.id])

@@ -16,8 +16,9 @@ sys.path += [os.path.dirname(HERE), HERE]
 
 import libraries  # noqa: E402
 
-from cachehooks.live.notes import Notes, SessionState  # noqa: E402
+from cachehooks.live.notes import SessionNotes  # noqa: E402
 from cachehooks.state.logs import log_error  # noqa: E402
+from cachehooks.state.notes import Note  # noqa: E402
 from cachehooks.system import files  # noqa: E402
 from cachehooks.system.processes import NO_WINDOW, identify, is_running, output_of  # noqa: E402
 
@@ -63,44 +64,44 @@ def tidy() -> None:
 
 def install(me: str) -> str:
     """Sessions that start together take turns. Two that slip through do no harm: each builds in its own draft."""
-    shared = Notes(libraries.DATA)
-    while is_running(shared.read("installer").get("process", "")):
+    shared = Note(libraries.DATA, "installer", "process", "")
+    while is_running(shared.read()):
         time.sleep(0.2)
     if libraries.are_installed():
         return ""
-    shared.write("installer", process=me)
+    shared.write(me)
     try:
         tidy()
         with tempfile.TemporaryDirectory(".draft", dir=libraries.DATA) as draft:
             return build(draft)
     finally:
-        shared.drop("installer")
+        shared.drop()
 
 
-def run_deferred_start(state: SessionState) -> None:
-    if payload := state.memos.take("deferred-start"):
+def run_deferred_start(notes: SessionNotes) -> None:
+    if payload := notes.memos.deferred_start.take():
         command = [sys.executable, "-I", "-S", os.path.join(HERE, "main.py"), "--remember"]
         reply = subprocess.run(
             command, input=json.dumps(payload).encode(), capture_output=True, creationflags=NO_WINDOW
         )
         if message := json.loads(reply.stdout or "{}").get("systemMessage"):
-            state.memos.write("pending", message=message)
+            notes.memos.pending_message.write(message)
 
 
 def main(session_id: str) -> None:
-    state, me = SessionState(session_id), identify(os.getpid())
-    state.memos.write("installer", process=me)
+    notes, me = SessionNotes(session_id), identify(os.getpid())
+    notes.memos.installer.write(me)
     try:
         problem = install(me)
     except OSError as error:
         log_error("install", error)
         problem = "" if libraries.are_installed() else NO_SPACE
     if problem:
-        state.memos.write("install-failed", message=f"cachehooks is off: {problem}", at=time.time())
+        notes.memos.install_failure.write(f"cachehooks is off: {problem}")
         # Another Python on the PATH may do better next time.
         files.remove(os.path.join(libraries.DATA, "python"))
     else:
-        run_deferred_start(state)
+        run_deferred_start(notes)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Where the pinned libraries live, and which Python they belong to."""
 
+from __future__ import annotations
+
 import os
 import sys
 import zlib
@@ -8,6 +10,10 @@ from cachehooks.events import dispatch
 from cachehooks.events.event import Event
 from cachehooks.system import files
 from cachehooks.system.paths import state_path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cachehooks.events.wire import Reply
 
 IMPORTED = ("click", "filelock", "jinja2", "msgspec", "orjson", "pydantic_core", "rich", "tomli")
 PINS = os.path.join(os.path.dirname(os.path.abspath(__file__)), "requirements.txt")
@@ -20,7 +26,7 @@ def are_installed() -> bool:
     return os.path.isdir(FOLDER)
 
 
-def handle(event: Event) -> dict[str, object]:
+def handle(event: Event) -> Reply:
     """Runs the hook. An install that has lost files is discarded, so that the next hook makes a new one."""
     try:
         return dispatch.handle(event)

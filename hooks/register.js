@@ -40,6 +40,20 @@ function carryOut($, effects = []) {
   wake()
 }
 
+// A completion keeps the session's own cache marks and caps the output. Clients without it can only fork.
+function ping($, prompt) {
+  return $.model
+    .complete({ from: {}, prompt, maxTokens: 1 })
+    .catch(() => $.model.fork({ prompt }))
+    .then(result => ({ ...result, failed: !result.usage || ['api-error', 'aborted'].includes(result.reason) }))
+    .catch(() => ({ failed: true }))
+}
+
+async function report($, order, { usage = {}, failed = false }) {
+  const counts = Object.fromEntries(Object.entries(usage).filter(([, count]) => Number.isInteger(count)))
+  carryOut($, (await ask($, 'BridgeSpent', { order, usage: counts, failed })).effects)
+}
+
 // The client refuses $.command.run from inside another event, so one loop, started with the session, does the rest.
 async function work($) {
   await ask($, 'BridgeHello') // under some hosts this module loads only after SessionStart
@@ -48,10 +62,7 @@ async function work($) {
     const effect = queue.shift() ?? {}
     try {
       if (effect.suggest) await $.prompt.suggest({ text: effect.suggest })
-      if (effect.ping) {
-        const { usage } = await $.model.fork({ prompt: effect.ping }).catch(() => ({}))
-        carryOut($, (await ask($, 'BridgeSpent', { order: effect.order, usage })).effects)
-      }
+      if (effect.ping) await report($, effect.order, await ping($, effect.ping))
       if (effect.compact) {
         runningOrder = effect.order
         await $.command.run({ command: 'compact', args: effect.compact })
@@ -101,8 +112,18 @@ async function onCompact($, e, next) {
   const reply = await ask($, 'BridgeCompact', { order, rows: e.messages.map(message => message.handle) })
   if (reply.replace) return { messages: e.messages.map(message => reply.replace[message.handle] ?? message) }
   if (!reply.summarise) return { skip: reply.skip ?? e.instructions }
-  const result = await next({ ...e, instructions: '' })
-  await ask($, 'BridgeSpent', { order, usage: result.usage })
+  let result
+  try {
+    return (result = await next({ ...e, instructions: '' }))
+  } finally {
+    await report($, order, { usage: result?.usage, failed: !result?.messages })
+  }
+}
+
+async function onLoad($, e, next) {
+  const result = await next(e)
+  const rewound = next.event === 'session.load' && e.messages && !result.skip
+  if (rewound) await ask($, 'BridgeRewind', { last_row: e.messages.at(-1)?.handle ?? '' })
   return result
 }
 
@@ -123,6 +144,7 @@ export function register(on) {
   on('classic.UserPromptSubmit', ($, e, next) => next(tagged(e)))
   on('classic.FileChanged', onFileChanged)
   on('prompt.submit', onPrompt)
+  on('session.*', { id: /./ }, onLoad) // naming session.load would make 2.1.330 reject the whole module
   on('command.run', { command: /^cachehooks:/ }, onCommand)
   on('session.compact', onCompact).catch(($, e, next) =>
     e.instructions?.startsWith(MARKER) && !next.called ? { skip: e.instructions } : next(e),

@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 from cachehooks.ledger.tally import tally_ledger, totals_of
 from cachehooks.settings.load import load
 from cachehooks.settings.schema import BoundedHistory, CompactBeforeExpiry, Settings, Warn
-from cachehooks.whatif.compare import ACTION_SETS, ACTIONS, TTLS, compare_policies, replay_all
+from cachehooks.whatif.compare import ACTION_SETS, TTLS, compare_policies, replay_all
 from cachehooks.whatif.growth import fit_power_law
+from cachehooks.whatif.policies import SWITCHES, with_only
 from cachehooks.whatif.replay import Parameters, Replay
-from cachehooks.whatif.steps import histories
-from tests.support.sessions import BOOK, large, ledger_of, study_session, synthetic
+from cachehooks.whatif.steps import scripts
+from tests.support.sessions import BOOK, large, ledger_of, study_session, synthetic, with_results
 
 HOUR = 3600
 
@@ -25,28 +26,21 @@ def saved(session, policy, **options):
     return compare(session, **options)[1][policy]["saved_usd"] * 1e6
 
 
-def with_results(home, count, size=10_000, **options):
-    session = home.new_session(10 * HOUR, **options).turn(30_000, output=0, tool="Read")
-    for _ in range(count):
-        session.tool_result().call(size, output=0, tool="Read")
-    return session
-
-
 def test_trim_when_cold_by_hand(home):
     session = with_results(home, 12).wait(2 * HOUR).turn(150_000, 0).turn(10)
-    assert saved(session, "trim_when_cold") == pytest.approx(10 * (10_000 - 70) * (8 + 0.2))
+    assert saved(session, "trim_when_cold") == pytest.approx(10 * (10_000 - 90) * (8 + 0.2))
 
 
-def test_bounded_history_pays_for_its_break_and_its_summary(home):
+def test_bounded_history_pays_for_its_break(home):
     session = with_results(home, 20).turn(0).turn(0)
-    removed = 14 * (10_000 - 70) - 500
+    removed = 14 * (10_000 - 90)
     rewritten = 230_000 - removed - 30_002
-    assert saved(session, "bounded_history") == pytest.approx(2 * removed * 0.2 - rewritten * 7.8 - 500 * 20)
+    assert saved(session, "bounded_history") == pytest.approx(2 * removed * 0.2 - rewritten * 7.8)
 
 
 def test_compact_before_expiry_by_hand(home):
     session = large(home, context=150_000)
-    summary = 150_102 * 0.2 + 3_500 * 20
+    summary = 150_102 * 0.2 + 5_500 * 20
     assert saved(session, "compact_before_expiry", later=HOUR) == pytest.approx(-summary)
     session.wait(2 * HOUR).turn(150_200, 0)
     assert saved(session, "compact_before_expiry") == pytest.approx((150_102 - 42_002) * 8 - summary)
@@ -54,10 +48,37 @@ def test_compact_before_expiry_by_hand(home):
 
 
 def test_keep_warm_by_hand(home):
-    ping = 300_102 * 0.2 + 50 * 20
+    ping = 300_102 * 0.2 + 20 + 30 * 4
     assert saved(large(home).wait(1.5 * HOUR).turn(300_000, 0), "keep_warm") == pytest.approx(300_000 * 7.8 - ping)
     assert saved(large(home).wait(9 * HOUR).turn(300_000, 0), "keep_warm") == pytest.approx(-2 * ping)
     assert saved(large(home), "keep_warm", later=99 * HOUR) == pytest.approx(-2 * ping)
+
+
+EXITS = {
+    "/exit": lambda s: s.wait(60).prompt("<command-name>/exit</command-name>"),
+    "any other way out": lambda s: s.row("cost-state", startTime=s.now * 1000, totalDuration=60_000),
+    "claude -p": lambda s: s.turn(10, entrypoint="sdk-cli"),
+}
+
+
+@pytest.mark.parametrize("policy", ["keep_warm", "compact_before_expiry"])
+@pytest.mark.parametrize("way", EXITS)
+def test_nothing_acts_after_an_exit(home, way, policy):
+    session = EXITS[way](large(home, context=150_000))
+    assert saved(session, policy, later=9 * HOUR) == 0
+    assert saved(session.wait(1.5 * HOUR).turn(150_000, 0), policy) == 0
+
+
+def test_a_session_is_left_to_the_client_only_if_its_idle_compaction_is_on(home):
+    home.write(".claude/settings.json", {"idleCompaction": False})
+    assert saved(large(home).wait(2 * HOUR).turn(300_000, 0), "compact_before_expiry") > 1e6
+
+
+def test_a_rewind_to_after_a_trim_keeps_its_saving(home):
+    session = with_results(home, 12).wait(2 * HOUR).turn(150_000, 0)
+    kept = session.last_row
+    session.turn(40_000).last_row = kept
+    assert saved(session.turn(10, 150_000), "trim_when_cold") == pytest.approx(99_100 * (8 + 2 * 0.2))
 
 
 def test_the_ttls_by_hand(home):
@@ -108,14 +129,14 @@ def random_session(home, steps):
             session.compact()
         session.model = "claude-haiku-5-5" if kind == "model" else session.model
         session.ttl = {"1h": "5m", "5m": "1h"}[session.ttl] if kind == "tier" else session.ttl
-        session.tool_result() if kind == "tool" else session.prompt()
+        session.tool_result("x" * size) if kind == "tool" else session.prompt()
         if kind == "uncached":
             session.call(0, 0, usage={"input_tokens": size + 1})
         elif kind == "side":
             session.call(size, 0, isSidechain=True, agentId="a")
         else:
             session.call(session.cached // 2, 0) if kind == "prune" else session.call(
-                *((session.cached + size, 0) if cold else (size,))
+                *((session.cached + size, 0) if cold else (size,)), tool="Read"
             )
     return session
 
@@ -135,16 +156,17 @@ def test_a_policy_that_never_triggers_saves_exactly_nothing(home, steps):
         compact_before_expiry=CompactBeforeExpiry(min_tokens=10**10),
     )
     rows = compare(random_session(home, steps), never, later=HOUR)[1]
-    assert [rows[name]["saved_usd"] for name in (*ACTIONS, "stable_resume")] == [0] * 5
+    assert [rows[name]["saved_usd"] for name in (*SWITCHES, "stable_resume")] == [0] * 5
 
 
 @given(events)
 def test_shared_replays_equal_separate_ones(home, steps):
     parameters = Parameters(Settings(), time.time())
-    threads = list(histories(ledger_of(random_session(home, steps)), BOOK, Settings()))
+    threads = list(scripts(ledger_of(random_session(home, steps)), BOOK, Settings(), parameters.now))
     bills = replay_all(threads, parameters)
     for names in (ttl | actions for ttl in TTLS for actions in ACTION_SETS):
-        assert bills[names][0] == pytest.approx(sum(Replay(thread, names, parameters).usd for thread in threads))
+        switched = parameters._replace(settings=with_only(names, Settings()))
+        assert bills[names][0] == pytest.approx(sum(Replay(thread, names, switched).usd for thread in threads))
         assert bills[names][0] > 0
 
 

@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-
 from msgspec import Struct
 
-from cachehooks.cache.prefix import CLEARED, Change, compare_requests
+from cachehooks.cache.prefix import CLEARED, Change
 from cachehooks.pricing.book import canonical_model
 from cachehooks.pricing.rates import Rates
 from cachehooks.system.versions import version_number
 from cachehooks.text import duration, tokens
 from cachehooks.transcript import calls as marks
-from cachehooks.transcript.calls import TTL_1H, Call, with_previous
-from cachehooks.transcript.requests import RequestLog, RowsUnusable
+from cachehooks.transcript.calls import SMALLEST_LOSS, TTL_1H, Call
 
-SMALLEST_LOSS = 2_000
 SMALLEST_LOST_SHARE = 0.05
-DOUBLE_WRITE_SECONDS = 600
 LOOKBACK_BLOCKS = 20
 # Rows only approximate the blocks that were sent: at 21 to 23 most calls still hit.
 SURE_OVERFLOW_BLOCKS = 24
@@ -28,6 +23,7 @@ SERVER_REASONS = {
     "messages_changed": "messages_changed",
     "params_changed": "params_changed",
 }
+Explanation = tuple[str, str]  # the cause, and the evidence for it
 
 
 class Miss(Struct, array_like=True, gc=False):
@@ -65,32 +61,14 @@ def shrinkage(previous: Call, call: Call) -> int:
     return shrunk if shrunk >= SMALLEST_LOSS else 0
 
 
-def request_changes(
-    previous: Call, call: Call, before: RequestLog, after: RequestLog, to_first_break: bool = False
-) -> list[Change] | None:
-    """None where the request rows cannot tell."""
-    if not (previous.request and call.request):
-        return None
-    changes = []
-    try:
-        for change in compare_requests(before.request(previous.request), after.request(call.request)):
-            changes.append(change)
-            if to_first_break and change.breaks_cache:
-                break
-    except (RowsUnusable, OSError, RecursionError):
-        return changes if any(change.breaks_cache for change in changes) else None
-    return changes
-
-
-def explain(previous: Call, call: Call, before: RequestLog, after: RequestLog) -> tuple[str, str]:
-    """(cause, evidence) for a miss, given the logs that hold the two calls' requests."""
+def from_calls(previous: Call, call: Call) -> Explanation | None:
+    """The causes that outrank whatever else changed."""
     if expired(previous, call):
         idle, ttl = duration(call.started - previous.started), duration(previous.ttl or TTL_1H)
         return "ttl_expiry", f"{idle} since the last request, on a TTL of {ttl}"
     if canonical_model(previous.model) != canonical_model(call.model):
         return "model_switch", f"model changed from {previous.model} to {call.model}"
-    changes = request_changes(previous, call, before, after, to_first_break=True)
-    return _from_rows(previous, call) if changes is None else _from_requests(previous, call, changes)
+    return None
 
 
 def _upgrade(previous: Call, call: Call) -> str:
@@ -98,7 +76,7 @@ def _upgrade(previous: Call, call: Call) -> str:
     return f"client changed from {previous.version} to {call.version}" if changed else ""
 
 
-def _from_requests(previous: Call, call: Call, changes: list[Change]) -> tuple[str, str]:
+def from_requests(previous: Call, call: Call, changes: list[Change]) -> Explanation:
     change = next((change for change in changes if change.breaks_cache), changes[0] if changes else None)
     if change is None:
         if call.blocks_added > LOOKBACK_BLOCKS:
@@ -113,11 +91,11 @@ def _from_requests(previous: Call, call: Call, changes: list[Change]) -> tuple[s
     return f"{change.layer}_changed", f"{'tool ' if change.layer == 'tools' else ''}{change}"
 
 
-def _overflow(call: Call) -> tuple[str, str]:
+def _overflow(call: Call) -> Explanation:
     return "lookback_overflow", f"{call.blocks_added} blocks were added; the API looks back {LOOKBACK_BLOCKS}"
 
 
-def _from_rows(previous: Call, call: Call) -> tuple[str, str]:
+def from_rows(previous: Call, call: Call) -> Explanation:
     shrunk = shrinkage(previous, call)
     if upgrade := _upgrade(previous, call):
         return "client_upgrade", upgrade
@@ -138,16 +116,3 @@ def _from_rows(previous: Call, call: Call) -> tuple[str, str]:
     if call.blocks_added >= SURE_OVERFLOW_BLOCKS:
         return _overflow(call)
     return "unknown", "the transcript shows no cause"
-
-
-def find_misses(calls: Iterable[Call], path: str, known: Iterable[Miss] = ()) -> Iterator[Miss]:
-    """The misses among one transcript's calls; those in `known` are not explained again."""
-    log, explained = RequestLog(path), {miss.call_id: miss for miss in known}
-    rewritten_at: dict[str, float] = {}
-    for previous, call in with_previous(calls):
-        if lost := lost_tokens(previous, call):
-            miss = explained.get(call.id) or Miss(call.id, lost, *explain(previous, call, log, log))
-            recent = call.started - rewritten_at.get(call.thread, 0) <= DOUBLE_WRITE_SECONDS
-            yield Miss(call.id, lost, miss.cause, miss.evidence, recent and miss.cause == "prune")
-            if lost > call.first_read:
-                rewritten_at[call.thread] = call.started

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from cachehooks.cache.clock import COMPACTED_HISTORY, Clock
+from cachehooks.cache.clock import COMPACTED_TOKENS, Clock
 from cachehooks.pricing.book import PriceBook
 from cachehooks.pricing.rates import USUAL_RATIOS, Rates
 from cachehooks.settings.schema import Guard, Warn
 from cachehooks.transcript.calls import TTL_5M
 
-SUMMARY_TOKENS = 3_500  # summaries run to about 12,300 characters
-PING_OUTPUT_TOKENS = 50
+SUMMARY_TOKENS = 5_500  # summaries run to about 12,300 characters
+PING_PROMPT_TOKENS = 30
 
 
 class Stakes(NamedTuple):
@@ -23,7 +23,7 @@ class Stakes(NamedTuple):
 
     @property
     def after_compaction(self) -> int:
-        return min(self.context, self.prefix + COMPACTED_HISTORY)
+        return min(self.context, self.prefix + COMPACTED_TOKENS)
 
     @property
     def rewrite(self) -> float:
@@ -36,7 +36,7 @@ class Stakes(NamedTuple):
 
     @property
     def ping(self) -> float:
-        return self.rates.cost(read=self.context, output=PING_OUTPUT_TOKENS)
+        return self.rates.cost(PING_PROMPT_TOKENS, read=self.context, output=1)
 
     def summary(self, warm: bool) -> float:
         """The pass over the context and the summary. The client marks that pass 5m on either tier."""

@@ -31,7 +31,7 @@ def _defused(row: Row, for_spreadsheet: bool) -> Row:
 
 
 @click.command()
-@reads_ledger
+@reads_ledger()
 @click.option(
     "--format", "layout", type=click.Choice(["csv", "jsonl"]), help="Default: by --output's ending, else csv."
 )

@@ -14,7 +14,7 @@ from cachehooks.text import counted
 
 
 @click.command()
-@reads_ledger
+@reads_ledger()
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Only the latest N.")
 @rule_option
 @price_option

@@ -24,6 +24,7 @@ from cachehooks.text import counted, plain
 PROGRESS_FROM_BYTES = 100 * 2**20
 NAMED_PROBLEMS = 5
 UNITS = {"h": 3600, "d": 86_400, "w": 604_800}
+Command = Callable[..., None]
 
 price_option = click.option("--price-as", metavar="MODEL", help="Price every call as this model.")
 rule_option = click.option(
@@ -44,30 +45,33 @@ def parse_time(context: click.Context, parameter: click.Parameter, value: str | 
         raise click.BadParameter("use a date (2026-09-13), a time (2026-09-13T14:00) or an age (7d, 12h).") from None
 
 
-def reads_ledger(command: Callable[..., None]) -> Callable[..., None]:
+def reads_ledger(with_items: bool = False) -> Callable[[Command], Command]:
     """Adds PATH and the filters, and passes the command a `ledger`."""
 
-    @click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path())
-    @click.option("--since", metavar="WHEN", callback=parse_time, help="A local date, a time, or an age such as 7d.")
-    @click.option("--until", metavar="WHEN", callback=parse_time, help="A date includes that whole day.")
-    @click.option("--project", metavar="NAME", default="", help="A project's folder or its name.")
-    @functools.wraps(command)
-    def with_ledger(paths: Sequence[str], since: float | None, until: float | None, project: str, **rest: Any) -> None:
-        scope = Scope(since or 0, float("inf") if until is None else until, project)
-        if scope.since >= scope.until:
-            raise UserError("--since is later than --until.")
-        ledger = read_ledger(paths, scope)
-        if not ledger.transcripts:
-            for_program = rest.get("as_json", True)
-            click.echo(_nothing_found(paths, ledger, scope), err=for_program)
-            if not for_program:
-                return
-        command(ledger=ledger, **rest)
+    def decorate(command: Command) -> Command:
+        @click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path())
+        @click.option("--since", metavar="WHEN", callback=parse_time, help="A local date, a time, or an age like 7d.")
+        @click.option("--until", metavar="WHEN", callback=parse_time, help="A date includes that whole day.")
+        @click.option("--project", metavar="NAME", default="", help="A project's folder or its name.")
+        @functools.wraps(command)
+        def run(paths: Sequence[str], since: float | None, until: float | None, project: str, **rest: Any) -> None:
+            scope = Scope(since or 0, float("inf") if until is None else until, project)
+            if scope.since >= scope.until:
+                raise UserError("--since is later than --until.")
+            ledger = read_ledger(paths, scope, with_items or bool(rest.get("html")))
+            if not ledger.transcripts:
+                for_program = rest.get("as_json", True)
+                click.echo(_nothing_found(paths, ledger, scope), err=for_program)
+                if not for_program:
+                    return
+            command(ledger=ledger, **rest)
 
-    return with_ledger
+        return run
+
+    return decorate
 
 
-def read_ledger(paths: Sequence[str], scope: Scope) -> Ledger:
+def read_ledger(paths: Sequence[str], scope: Scope, with_items: bool = False) -> Ledger:
     with contextlib.ExitStack() as stack:
         bars: list[Any] = []
 
@@ -77,7 +81,7 @@ def read_ledger(paths: Sequence[str], scope: Scope) -> Ledger:
             for bar in bars:
                 bar.update(done - bar.pos)
 
-        ledger = load_ledger(paths, scope, progress)
+        ledger = load_ledger(paths, scope, progress, with_items)
     with contextlib.suppress(OSError):
         if retention.sweep_is_due():
             retention.main()

@@ -18,7 +18,7 @@ from cachehooks.text import plain
 
 
 @click.command()
-@reads_ledger
+@reads_ledger()
 @click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Write one offline page to this file.")
 @click.option("--top", type=click.IntRange(1), default=7, show_default=True, help="Rows in each ranking.")
 @rule_option

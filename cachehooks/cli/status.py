@@ -7,7 +7,7 @@ import time
 import click
 
 from cachehooks.cli.output import json_option, print_json, print_lines, settings_or_defaults
-from cachehooks.live.notes import SessionState
+from cachehooks.live.notes import SessionNotes
 from cachehooks.live.situation import Situation
 from cachehooks.render.status import by_urgency, status_fields, status_lines, status_table
 from cachehooks.system.paths import projects_dir
@@ -20,7 +20,7 @@ RECENT_SECONDS = 24 * 3600
 
 def _situation(path: str) -> Situation:
     session_id = session_id_of(path, "" if len(file_stem(path)) == 36 else read_tail(path).session_id)
-    return Situation(SessionState(session_id), path)
+    return Situation(SessionNotes(session_id), path, time.time())
 
 
 @click.command()

@@ -10,7 +10,7 @@ import time
 import click
 
 from cachehooks.cli.output import print_lines, settings_or_defaults
-from cachehooks.live.notes import SessionState
+from cachehooks.live.notes import SessionNotes
 from cachehooks.live.situation import Situation
 from cachehooks.live.start import every_start, is_open
 from cachehooks.render.status import status_table
@@ -29,11 +29,11 @@ def open_sessions() -> dict[str, str]:
     unseen = {file_stem(path): path for path in all_sessions() if file_stem(path) not in starts}
     sessions = {name: path for name, path in unseen.items() if time.time() - changed_at(path) < TTL_1H}
     attended = (start for start in starts.values() if start.host != UNATTENDED)
-    return sessions | {s.session_id: s.transcript for s in attended if is_open(SessionState(s.session_id), s)}
+    return sessions | {s.session_id: s.transcript for s in attended if is_open(SessionNotes(s.session_id), s)}
 
 
 def _frame(sessions: dict[str, str]) -> list[str]:
-    situations = [Situation(SessionState(name), path) for name, path in sessions.items()]
+    situations = [Situation(SessionNotes(name), path, time.time()) for name, path in sessions.items()]
     return status_table(situations) if situations else ["No session is open."]
 
 

@@ -17,7 +17,7 @@ from cachehooks.settings.schema import Settings
 from cachehooks.text import plain
 from cachehooks.whatif.compare import compare_policies
 from cachehooks.whatif.growth import fit_growth, project_session
-from cachehooks.whatif.replay import RUNNING_SUMMARY_TOKENS, Parameters
+from cachehooks.whatif.replay import Parameters
 
 COUNT, AMOUNT = click.IntRange(0, 10**12), click.FloatRange(0, 1e12)
 # option: (table in config.toml, key, type)
@@ -51,15 +51,9 @@ def _with_options(settings: Settings, options: dict[str, Any]) -> Settings:
 
 
 @click.command()
-@reads_ledger
+@reads_ledger(with_items=True)
 @setting_options
-@click.option(
-    "--summary-tokens",
-    type=COUNT,
-    default=RUNNING_SUMMARY_TOKENS,
-    show_default=True,
-    help="Bounded history's summary per batch.",
-)
+@click.option("--summary-tokens", type=COUNT, default=0, help="Charge bounded history for a summary per batch.")
 @click.option("--prunes-within", type=COUNT, metavar="CALLS", help="Move a prune at most this far.")
 @click.option("--session", help="The session whose next turns to price (default: the latest).")
 @price_option

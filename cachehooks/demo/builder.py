@@ -74,7 +74,7 @@ class TranscriptBuilder:
         return self.prompt().call(write, read, **options)
 
     def compact(self, **metadata: Any) -> TranscriptBuilder:
-        self.cached = 0
+        self.cached, self.last_row = 0, None
         return self.row("system", subtype="compact_boundary", compactMetadata={"trigger": "manual", **metadata})
 
     def age(self, seconds: float) -> TranscriptBuilder:

@@ -25,7 +25,7 @@ class Sides(NamedTuple):
     subject: str
     before: Side
     after: Side
-    history: list[Call]  # up to and including before.call
+    earlier_calls: list[Call]  # up to and including before.call
     consecutive: bool = False  # the second call directly follows the first, so its usage is evidence
 
 
@@ -100,9 +100,9 @@ class Session:
         comparable = first < second and bool(olds) and bool(news)
         before = self._side(olds[-1] if comparable else None, old)
         after = self._side(news[0] if comparable else None, new)
-        history = self.calls[: olds.stop] or self.calls
+        earlier = self.calls[: olds.stop] or self.calls
         return Sides(
-            f"start {second} against start {first}", before, after, history, comparable and olds.stop == news[0]
+            f"start {second} against start {first}", before, after, earlier, comparable and olds.stop == news[0]
         )
 
     def against_now(self) -> Sides:

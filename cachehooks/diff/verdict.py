@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import contextlib
-import os
 from typing import NamedTuple
 
-from cachehooks.cache.misses import expired, explain, lost_tokens, request_changes
+from cachehooks.cache.misses import expired, lost_tokens
 from cachehooks.cache.prefix import Change, characters_before
 from cachehooks.cache.remedies import CAUSES
-from cachehooks.diff.session import Side, Sides
+from cachehooks.diff.session import Sides
+from cachehooks.evidence import explain, request_changes
 from cachehooks.fingerprint.effects import changed_inputs, observe_client
 from cachehooks.pricing.book import canonical_model
 from cachehooks.system.versions import supports
 from cachehooks.text import duration, tokens
 from cachehooks.transcript import calls as marks
-from cachehooks.transcript.find import changed_at, sessions_in
-from cachehooks.transcript.requests import RequestLog, RowsUnusable
-from cachehooks.transcript.results import CHARACTERS_PER_TOKEN
-
-MOST_NEIGHBOURS = 30
+from cachehooks.transcript.lineage import Lineage
+from cachehooks.transcript.requests import RowsUnusable
+from cachehooks.transcript.sizes import bytes_per_token
 
 
 class Judgement(NamedTuple):
@@ -34,25 +32,12 @@ class Judgement(NamedTuple):
     fix: str | None = None
 
 
-def _log_holding(side: Side) -> RequestLog:
-    """A fork copies its parent's calls but not their request rows, so those are in a neighbouring file."""
-    own = RequestLog(side.transcript)
-    if side.call and side.call.request and not side.call.marks & marks.REQUEST_LOGGED:
-        changed = sorted((changed_at(path), path) for path in sessions_in(os.path.dirname(side.transcript)))
-        neighbours = [path for at, path in changed if at >= side.call.at - 60][:MOST_NEIGHBOURS]
-        for log in map(RequestLog, [*([side.start.transcript] if side.start else []), *neighbours]):
-            with contextlib.suppress(RowsUnusable):
-                log.sent(side.call.request)
-                return log
-    return own
-
-
 def _inputs(sides: Sides) -> list[Change]:
     """The changed inputs; where both calls are known, their model and version outrank the fingerprints."""
     (_, old, before), (_, new, after) = sides.before, sides.after
     changes = []
     if before and after:
-        client = observe_client(before, sides.history, sides.before.transcript)
+        client = observe_client(before, sides.earlier_calls, sides.before.transcript)
         changes = [item.change for item in changed_inputs(before, after, client)]
     if old and new:
         changes = [change for change in changes if change.layer != "model"]
@@ -79,15 +64,17 @@ def _with_inputs(sent: list[Change], inputs: list[Change]) -> list[Change]:
 
 def judge(sides: Sides) -> Judgement:
     old, new = sides.before.call, sides.after.call
-    logs = _log_holding(sides.before), _log_holding(sides.after)
-    sent = request_changes(old, new, *logs) if old and new else None
+    before, after = Lineage(sides.before.transcript), Lineage(sides.after.transcript)
+    sent = None
+    if old and new and old.request and new.request:
+        sent = request_changes(old, new, before.requests(old), after.requests(new))
     changes = _inputs(sides) if sent is None else _with_inputs(sent, _inputs(sides))
     result = Judgement(sides.subject, "stable", "inputs" if sent is None else "requests", changes, [])
     if sent is None and (gap := _missing_inputs(sides)):
         result = result._replace(verdict="unknown", notes=[gap])
     if old and new and sides.consecutive:
         if lost := lost_tokens(old, new):
-            result = result._replace(cause=explain(old, new, *logs)[0], lost_tokens=lost)
+            result = result._replace(cause=explain(old, new, after)[0], lost_tokens=lost)
         result = _weigh_usage(result, sides)
     elif sent is None:
         result.notes.append("This is a forecast from the inputs; no pair of requests confirms it.")
@@ -97,8 +84,8 @@ def judge(sides: Sides) -> Judgement:
     behind = result.lost_tokens if result.cause not in (None, "ttl_expiry") else None
     if old and sent and behind is None:
         with contextlib.suppress(RowsUnusable):
-            ahead = characters_before(breaking[0], logs[0].request(old.request)) // CHARACTERS_PER_TOKEN
-            behind = max(0, old.cached - ahead)
+            ahead = characters_before(breaking[0], before.requests(old).request(old.request))
+            behind = max(0, old.cached - int(ahead / bytes_per_token(old.model)))
     return result._replace(verdict="broken", tokens_behind=behind, fix=_fix(breaking, sides))
 
 

@@ -13,7 +13,8 @@ from cachehooks.system.host import client_pid
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
+
+    from cachehooks.events.wire import Reply
 
 HANDLERS = {
     "SessionStart": "hooks.session_start",
@@ -28,22 +29,25 @@ HANDLERS = {
     "BridgeTick": "bridge.tick",
     "BridgeCompact": "bridge.compaction",
     "BridgeSpent": "bridge.spent",
+    "BridgeRewind": "bridge.rewind",
 }
 
 
-def handle(event: Event) -> dict[str, Any]:
+def handle(event: Event) -> Reply:
     if event.bridge:
-        event.state.facts.claim(f"bridge-{client_pid()}")
-        event.transcript = event.transcript or event.state.facts.read("start").get("transcript", "")
-    reply: dict[str, Any] = __import__(f"cachehooks.events.{HANDLERS[event.name]}", fromlist=["handle"]).handle(event)
-    return {**reply, "outlook": event.state.outlook_path} if event.name.startswith("Bridge") else reply
+        event.notes.facts.bridged[client_pid()].claim()
+        event.transcript = event.transcript or event.notes.facts.transcript.read()
+    reply = __import__(f"cachehooks.events.{HANDLERS[event.name]}", fromlist=["handle"]).handle(event)
+    if event.name.startswith("Bridge"):
+        reply["outlook"] = event.notes.outlook_path
+    return reply  # type: ignore[no-any-return]
 
 
-def main(handler: Callable[[Event], dict[str, Any]] = handle) -> None:
+def main(handler: Callable[[Event], Reply] = handle) -> None:
     began, name = time.perf_counter(), "input"
     try:
-        event = Event(sys.stdin.buffer.read())
-        if event.name not in HANDLERS or not event.state.id or event.text("agent_id"):
+        event = Event(sys.stdin.buffer.read(), time.time())
+        if event.name not in HANDLERS or not event.session_id or event.text("agent_id"):
             return
         name = event.name
         if reply := handler(event):

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from typing import Any
+from cachehooks.events.wire import Compact, Effect, Order, Ping
+from cachehooks.live.situation import Situation
+from cachehooks.policy.pause import ActionKind
 
-Effect = dict[str, Any]
 # register.js takes over a /compact whose argument starts with "cachehooks: ". The model sees it, so it reads as prose.
 TRIM_MARKER = "cachehooks: clear old tool results"
 COMPACT_MARKER = "cachehooks: summarise before the cache expires"
+PING_PROMPT = "This is an automatic cache refresh. Use no tools, do not think, and reply with the single word: ok"
 
 
 def show(text: str) -> list[Effect]:
     return [{"log": line or " "} for line in text.splitlines()]
 
 
-def compaction(do: str, gap: str, chosen: bool = False, then: str = "") -> Effect:
-    """`do` is trim, evict or compact. The order comes back when its turn comes, and is checked again then."""
-    order = {"do": do, "gap": gap, "chosen": chosen, "then": then}
-    return {"compact": COMPACT_MARKER if do == "compact" else TRIM_MARKER, "order": order}
+def start_action(kind: ActionKind, situation: Situation, chosen: bool = False, then: str = "") -> Effect:
+    order = Order(do=kind, gap=situation.clock.gap, at=situation.now, chosen=chosen, then=then)
+    if kind == "ping":
+        return Ping(ping=PING_PROMPT, order=order)
+    return Compact(compact=COMPACT_MARKER if kind == "compact" else TRIM_MARKER, order=order)

@@ -5,18 +5,22 @@ from __future__ import annotations
 import contextlib
 import os
 import zlib
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 import msgspec
 
-from cachehooks.cache.misses import Miss, find_misses
+from cachehooks.cache.misses import Miss
+from cachehooks.evidence import find_misses
 from cachehooks.system import files
 from cachehooks.system.code_hash import code_hash
 from cachehooks.system.paths import state_path
+from cachehooks.transcript.context import scan_sessions
+from cachehooks.transcript.lineage import Lineage
 from cachehooks.transcript.lines import line_numbers, open_transcript
 from cachehooks.transcript.scan import Scan
+from cachehooks.transcript.session import Item
 
-WRITTEN_BY = ("ledger", "cache", "pricing", "transcript", "settings", "state", "system", "errors.py", "text.py")
+WRITTEN_BY = ("ledger", "cache", "pricing", "transcript", "settings", "system", "errors.py", "evidence.py", "text.py")
 CHECKED_WHOLE_BYTES = 256 * 1024
 SAMPLES, SAMPLE_BYTES = 16, 4096
 NAMED_LINES = 20
@@ -31,6 +35,16 @@ class Entry(msgspec.Struct, array_like=True):
     unreadable_lines: list[int]
 
 
+class Contents(msgspec.Struct, array_like=True):
+    """Kept apart from the entry, as only some commands need it."""
+
+    path: str
+    stamp: tuple[int, int, int, int]
+    items: msgspec.Raw  # Items, left packed until it is their transcript's turn
+
+
+Stored = TypeVar("Stored", Entry, Contents)
+Items = dict[str, list[Item]]  # by thread
 _decode = msgspec.msgpack.Decoder(Entry).decode
 
 
@@ -67,29 +81,55 @@ class Index:
         name = os.fsencode(path)
         return f"{self.folder}{os.sep}{zlib.crc32(name):08x}{zlib.adler32(name):08x}"
 
-    def stored(self, path: str) -> Entry | None:
-        packed = files.read_bytes(self._entry_path(path))
+    def _read(self, path: str, suffix: str, shape: type[Stored]) -> Stored | None:
+        packed = files.read_bytes(self._entry_path(path) + suffix)
         if packed[:4] == _checksum(memoryview(packed)[4:]):
             with contextlib.suppress(msgspec.DecodeError):
-                entry = unpack(packed)
-                return entry if entry.path == ascii(path) else None
+                value = msgspec.msgpack.decode(memoryview(packed)[4:], type=shape)
+                return value if value.path == ascii(path) else None
         return None
 
-    def update(self, path: str) -> bytes:
-        """Reads what is new in the transcript; stores the entry and returns it packed."""
-        old = self.stored(path)
+    def _write(self, path: str, suffix: str, value: Entry | Contents) -> bytes:
+        body = msgspec.msgpack.encode(value)
+        packed = _checksum(body) + body
+        with contextlib.suppress(OSError):
+            files.write_whole(self._entry_path(path) + suffix, packed)
+        return packed
+
+    def stored(self, path: str) -> Entry | None:
+        return self._read(path, "", Entry)
+
+    def stored_items(self, path: str, stamp: tuple[int, int, int, int]) -> msgspec.Raw | None:
+        contents = self._read(path, ".items", Contents)
+        return contents.items if contents and contents.stamp == stamp else None
+
+    def items(self, path: str, stamp: tuple[int, int, int, int]) -> Items:
+        if packed := self.stored_items(path, stamp):
+            return msgspec.msgpack.decode(packed, type=Items)
+        with contextlib.suppress(OSError), open_transcript(path) as file:
+            return _items_of(file, Scan())
+        return {}
+
+    def update(self, path: str, with_items: bool) -> bytes:
+        """Reads what is new in the transcript, or with items all of it; stores the entry and returns it packed."""
+        old = None if with_items else self.stored(path)
         with open_transcript(path) as file, open(path, "rb", buffering=0) as raw:
             stamp = stamp_of(os.fstat(file.fileno()))
             grown = old and stamp[0] > old.stamp[0] and stamp[3] == old.stamp[3]
             if not (old and grown and _sample(raw, old.scan.offset) == old.sampled):
                 old = None
             scan = old.scan if old else Scan()
-            scan.read(file)
+            if with_items:
+                items = msgspec.Raw(msgspec.msgpack.encode(_items_of(file, scan)))
+                self._write(path, ".items", Contents(ascii(path), stamp, items))
+            else:
+                scan.read(file)
             sampled = _sample(raw, scan.offset)
-        misses = list(find_misses(scan.calls, path, old.misses if old else ()))
+        # An entry depends on its own file alone; the ledger looks again at what a fork copied.
+        misses = list(find_misses(scan.calls, Lineage(path, elders=()), old.misses if old else ()))
         lines = line_numbers(path, scan.unreadable[:NAMED_LINES]) if scan.unreadable else []
-        body = msgspec.msgpack.encode(Entry(ascii(path), stamp, sampled, scan, misses, lines))
-        packed = _checksum(body) + body
-        with contextlib.suppress(OSError):
-            files.write_whole(self._entry_path(path), packed)
-        return packed
+        return self._write(path, "", Entry(ascii(path), stamp, sampled, scan, misses, lines))
+
+
+def _items_of(file: BinaryIO, scan: Scan) -> Items:
+    return {thread: session.items for thread, session in scan_sessions(file, scan).items()}

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from cachehooks.cache.misses import Miss, explain
+from cachehooks.cache.misses import Miss
 from cachehooks.errors import UserError
-from cachehooks.ledger.index import Entry
+from cachehooks.evidence import explain
+from cachehooks.ledger.index import Entry, Index
 from cachehooks.ledger.scanning import Progress, scan_all
 from cachehooks.text import folder_name, plain
-from cachehooks.transcript import calls as marks
 from cachehooks.transcript.calls import Call, with_previous
 from cachehooks.transcript.find import is_subagent_file, session_id_of, transcripts_under
-from cachehooks.transcript.requests import RequestLog
+from cachehooks.transcript.lineage import Lineage, seniority
+from cachehooks.transcript.session import Session
 
 USAGE_FIELDS = Call.__struct_fields__[Call.__struct_fields__.index("ttl") :]
 _id = attrgetter("id")
@@ -27,6 +28,9 @@ class Scope(NamedTuple):
     project: str = ""
 
 
+EVERYTHING = Scope()
+
+
 class Transcript:
     def __init__(self, path: str, entry: Entry) -> None:
         scan = entry.scan
@@ -34,12 +38,12 @@ class Transcript:
         self.is_subagent = is_subagent_file(path)
         self.session_id = session_id_of(path, scan.session_id)
         self.folder = scan.folder or os.path.dirname(path)
-        self.history = scan.calls  # also those copied from another file or outside the scope
+        self.stamp = entry.stamp
+        self.endings = {"": scan.main, **scan.sidechains}  # what followed each thread's last call
+        self.all_calls = scan.calls  # also those copied from another file or outside the scope
         self.calls = scan.calls
         self.misses = {miss.call_id: miss for miss in entry.misses}
-        first = scan.calls[0]
-        # Of files that share calls, the original logged their requests, or has their session id, or ended sooner.
-        self.seniority = (not first.marks & marks.REQUEST_LOGGED, scan.first_session_id != self.session_id)
+        self.seniority = seniority(path, scan.calls[0], scan.first_session_id, scan.calls[-1])
 
     @property
     def project(self) -> str:
@@ -56,7 +60,23 @@ class Transcript:
     def pairs(self) -> Iterator[tuple[Call, Call]]:
         """Each own call after the one before it, which may be a copy."""
         own = set(map(_id, self.calls))
-        return (pair for pair in with_previous(self.history) if pair[1].id in own)
+        return (pair for pair in with_previous(self.all_calls) if pair[1].id in own)
+
+    def sessions(self) -> dict[str, Session]:
+        """Each thread, whole. The items are read on each call, so that only one transcript's are in memory."""
+        items = Index().items(self.path, self.stamp)
+        sessions: dict[str, Session] = {}
+        for call in self.all_calls:
+            if call.thread not in sessions:
+                sessions[call.thread] = Session([], items.get(call.thread, []))
+            sessions[call.thread].calls.append(call)
+        return sessions
+
+    def explain_again(self, lineage: Lineage, after: Container[str] | None = None) -> None:
+        """The index explains misses from this file alone, which falls short after a call that a fork copied."""
+        for previous, call in self.pairs() if self.misses else ():
+            if (miss := self.misses.get(call.id)) and (after is None or previous.id in after):
+                miss.cause, miss.evidence = explain(previous, call, lineage)
 
 
 class Problem(NamedTuple):
@@ -72,9 +92,11 @@ class Ledger(NamedTuple):
     files: int
 
 
-def load_ledger(paths: Sequence[str], scope: Scope = Scope(), progress: Progress | None = None) -> Ledger:  # noqa: B008
+def load_ledger(
+    paths: Sequence[str], scope: Scope = EVERYTHING, progress: Progress | None = None, with_items: bool = False
+) -> Ledger:
     found, folder_errors = transcripts_under(paths)
-    entries, failures = scan_all(found, progress)
+    entries, failures = scan_all(found, progress, with_items)
     problems = [Problem(str(error.filename), str(error.strerror)) for error in folder_errors]
     problems += [Problem(path, reason) for path, reason in failures.items()]
     for path, entry in sorted(entries.items()):
@@ -83,7 +105,11 @@ def load_ledger(paths: Sequence[str], scope: Scope = Scope(), progress: Progress
         if entry.scan.unfinished:
             problems.append(Problem(path, "the last line is unfinished", 1))
     transcripts = [Transcript(path, entry) for path, entry in entries.items() if entry.scan.calls]
-    transcripts.sort(key=lambda t: (t.seniority, t.history[-1].at, t.path))
+    transcripts.sort(key=attrgetter("seniority"))
+    named = set(map(os.path.realpath, paths))
+    for transcript in transcripts:
+        if transcript.path in named:  # its parent may not be among the files read
+            transcript.explain_again(Lineage(transcript.path))
     _deduplicate(transcripts)
     folders = {t.session_id: t.folder for t in transcripts if not t.is_subagent}
     for transcript in transcripts:
@@ -98,17 +124,14 @@ def _deduplicate(transcripts: list[Transcript]) -> None:
         if owners.keys().isdisjoint(ids):
             owners.update(ids)
             continue
-        originals = {c.id: c for owner in {owners[key] for key in ids if key in owners} for c in owner.calls}
+        elders = sorted({owners[key] for key in ids if key in owners}, key=attrgetter("seniority"))
+        originals = {call.id: call for elder in elders for call in elder.calls}
         for copy in transcript.calls:
             if (original := originals.get(copy.id)) and copy.total > original.total:
                 for field in USAGE_FIELDS:
                     setattr(original, field, getattr(copy, field))
         transcript.keep([call for call in transcript.calls if call.id not in owners])
-        for previous, call in transcript.pairs():
-            if previous.id in owners and (miss := transcript.misses.get(call.id)):
-                call.marks |= marks.RESUMED
-                logs = RequestLog(owners[previous.id].path), RequestLog(transcript.path)
-                miss.cause, miss.evidence = explain(originals[previous.id], call, *logs)
+        transcript.explain_again(Lineage(transcript.path, [elder.path for elder in elders]), after=owners)
         owners.update(dict.fromkeys(map(_id, transcript.calls), transcript))
 
 

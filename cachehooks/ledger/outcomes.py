@@ -21,7 +21,7 @@ def action_outcomes(ledger: Ledger, book: PriceBook) -> list[dict[str, Any]]:
     for transcript in ledger.transcripts:
         if transcript.is_subagent or transcript.session_id not in sessions:
             continue
-        calls = main_thread(transcript.history)
+        calls = main_thread(transcript.all_calls)
         places, own = {call.id: n for n, call in enumerate(calls)}, {call.id for call in transcript.calls}
         by_call = defaultdict(list)
         for receipt in RECEIPTS.of(transcript.session_id):

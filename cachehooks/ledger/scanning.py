@@ -7,6 +7,7 @@ import os
 import stat
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from cachehooks.ledger.index import Entry, Index, stamp_of, unpack
 
@@ -16,13 +17,13 @@ Progress = Callable[[int, int], None]  # bytes done, bytes in all
 Batch = list[tuple[int, str]]  # bytes to read, path
 
 
-def _update(batch: Batch) -> list[bytes | str]:
+def _update(with_items: bool, batch: Batch) -> list[bytes | str]:
     """A packed entry, or the reason why the file is unreadable, for each path."""
     gc.disable()  # a scan makes no cycles, and collections would take a fifth of its time
     index, results = Index(), list["bytes | str"]()
     for _, path in batch:
         try:
-            results.append(index.update(path))
+            results.append(index.update(path, with_items))
         except OSError as error:
             results.append(error.strerror or "cannot be read")
     return results
@@ -40,20 +41,23 @@ def _batches(pending: Batch) -> list[Batch]:
     return batches
 
 
-def _results(batches: list[Batch], total: int) -> Iterator[list[bytes | str]]:
+def _results(batches: list[Batch], total: int, with_items: bool) -> Iterator[list[bytes | str]]:
+    update = partial(_update, with_items)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     workers = min(cores, len(batches), 32)
     if workers < 2 or total < PARALLEL_FROM_BYTES:
-        yield from map(_update, batches)
+        yield from map(update, batches)
         return
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 
     with ProcessPoolExecutor(workers, multiprocessing.get_context("fork" if sys.platform == "linux" else None)) as pool:
-        yield from pool.map(_update, batches)
+        yield from pool.map(update, batches)
 
 
-def scan_all(paths: Sequence[str], progress: Progress | None = None) -> tuple[dict[str, Entry], dict[str, str]]:
+def scan_all(
+    paths: Sequence[str], progress: Progress | None = None, with_items: bool = False
+) -> tuple[dict[str, Entry], dict[str, str]]:
     """The entry of each readable path, and the reason for each other one."""
     gc.disable()
     index = Index()
@@ -69,15 +73,15 @@ def scan_all(paths: Sequence[str], progress: Progress | None = None) -> tuple[di
         entry = index.stored(path)
         if not stat.S_ISREG(status.st_mode):
             failures[path] = "not a regular file"
-        elif entry and entry.stamp == stamp_of(status):
+        elif entry and entry.stamp == stamp_of(status) and (not with_items or index.stored_items(path, entry.stamp)):
             entries[path] = entry
         else:
-            appended = status.st_size - entry.scan.offset if entry else 0
+            appended = status.st_size - entry.scan.offset if entry and not with_items else 0
             pending.append((appended if appended > 0 else status.st_size, path))
     batches, done, total = _batches(pending), 0, sum(size for size, _ in pending)
     if progress:
         progress(0, total)
-    for results, batch in zip(_results(batches, total), batches):
+    for results, batch in zip(_results(batches, total, with_items), batches):
         for (size, path), result in zip(batch, results):
             done += size
             if isinstance(result, str):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cachehooks.cache.stakes import Stakes
 from cachehooks.live.situation import Situation
-from cachehooks.policy.rules import CLIENT_COMPACTS_BEFORE_EXPIRY
+from cachehooks.policy.pause import CLIENT_COMPACTS_BEFORE_EXPIRY
 from cachehooks.system.versions import supports
 from cachehooks.text import local_time, money, plain, tokens
 
@@ -27,15 +27,20 @@ def heads_up(situation: Situation) -> str:
     return f"Cache warm until {until} ({size(stakes)}). Away longer? /compact first: {compared}."
 
 
+def _client_compacts(situation: Situation) -> bool:
+    """After a ping, the minute at which it would have done so is past."""
+    return situation.client.will_compact(situation.stakes) and not situation.clock.pings
+
+
 def suggests_compact(situation: Situation) -> bool:
-    return situation.stakes.compaction_pays and not situation.clock.awaits_tool and not situation.client_compacts
+    return situation.stakes.compaction_pays and not situation.clock.awaits_tool and not _client_compacts(situation)
 
 
 def alert(situation: Situation) -> str:
     stakes, clock = situation.stakes, situation.clock
     if clock.awaits_tool:
         step = "The turn is waiting on a tool or on your approval."
-    elif situation.client_compacts:
+    elif _client_compacts(situation):
         at = local_time((clock.expires_at or 0) - CLIENT_COMPACTS_BEFORE_EXPIRY)
         step = f"Claude Code should compact it by itself at {at}; any message keeps it whole."
     else:
@@ -44,14 +49,16 @@ def alert(situation: Situation) -> str:
 
 
 def _breakers(situation: Situation) -> str:
-    names = situation.forecast.breakers
+    names = situation.clock.breakers
     return plain(", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else ""))
 
 
 def why_cold(situation: Situation, expired: bool) -> str:
     if expired:
         return "Cache expired {interval} ago"
-    return f"This resume {'will' if situation.forecast.sure else 'may'} miss the cache: {_breakers(situation)} changed"
+    return (
+        f"This resume {'will' if situation.clock.will_miss else 'may'} miss the cache: {_breakers(situation)} changed"
+    )
 
 
 def _cold_options(stakes: Stakes, send: str) -> str:
@@ -68,7 +75,9 @@ def cold_fact(situation: Situation, expired: bool) -> str:
 
 def hold(situation: Situation, expired: bool) -> str:
     # Older clients do not put a held prompt back in the input box.
-    send = "Enter again sends" if supports(situation.version or "9", "prompt restore") else "Up, then Enter sends"
+    send = (
+        "Enter again sends" if supports(situation.client.version or "9", "prompt restore") else "Up, then Enter sends"
+    )
     return f"{cold_fact(situation, expired)}\n{_cold_options(situation.stakes, send)}"
 
 
@@ -84,9 +93,9 @@ def resume_notice(situation: Situation) -> str:
     expired = state == "cold"
     if state == "unknown":
         return f"Cache state unknown: {situation.why_unknown} ({size_and_price(stakes)})."
-    if situation.trims_by_itself and situation.now >= situation.cold_from:
+    if (action := situation.next_action) and action.clears and action.at <= situation.now:
         return f"{why_cold(situation, expired)} ({size_and_price(stakes)}). Old tool results are trimmed first."
-    if expired or situation.forecast.breakers:
+    if expired or situation.clock.breakers:
         return f"{cold_fact(situation, expired)} {_cold_options(stakes, 'The next prompt sends it')}"
     until = local_time(situation.clock.expires_at or 0)
     return f"Cache warm until {until} ({size(stakes)}), and no input that breaks it is known to have changed."

@@ -1,63 +1,73 @@
-"""One session's folder."""
+"""Every note that is kept about one session."""
 
 from __future__ import annotations
 
 import os
 
+from cachehooks.state.notes import Flag, Flags, Note
 from cachehooks.system import files
 from cachehooks.system.paths import safe_name, state_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from cachehooks.live.shapes import Done, ResumeNotice, Rewind
+
+NOT_ASKED = -1.0
 
 
-class Notes:
-    """Small named JSON objects, one file each, so that writers need no lock."""
+class Facts:
+    """What only the hooks have seen. A change here outdates the outlook."""
 
     def __init__(self, folder: str) -> None:
         self.folder = folder
-
-    def path(self, name: str) -> str:
-        return os.path.join(self.folder, safe_name(name))
-
-    def read(self, name: str) -> dict[str, Any]:
-        return files.read_object(self.path(name))
-
-    def write(self, name: str, **values: object) -> None:
-        files.write_object(self.path(name), values)
-
-    def drop(self, name: str) -> None:
-        files.remove(self.path(name))
-
-    def take(self, name: str) -> dict[str, Any]:
-        values = self.read(name)
-        self.drop(name)
-        return values
-
-    def has(self, name: str) -> bool:
-        return os.path.exists(self.path(name))
-
-    def count(self, prefix: str) -> int:
-        return sum(name.startswith(prefix) for name in files.list_folder(self.folder))
-
-    def claim(self, name: str) -> bool:
-        """True for exactly one caller. Where nothing can be stored it is never true, so nothing repeats."""
-        try:
-            open(self.path(name), "xb", opener=files.open_private).close()
-        except OSError:
-            return False
-        return True
+        self.start_path = os.path.join(folder, "start")  # see start.py
+        self.transcript = Note(folder, "start", "transcript", "")
+        self.bridged = Flags(folder, "bridge")  # by the client's process id
+        self.quiet = Flag(folder, "quiet")
+        self.keep_until = Note(folder, "keep", "until", NOT_ASKED)
+        self.done: Note[Done] = Note(folder, "done", "done", {"gap": "", "pings": 0, "pinged_after": 0, "failed": []})
+        self.rewind: Note[Rewind] = Note(folder, "rewind", "rewind", {"gap": "", "end": 0})
+        self.turn_ended = Flag(folder, "turn-ended")  # though the transcript shows it unfinished
+        self.ignored_alerts = Flags(folder, "ignored")
 
 
-class SessionState:
+class Memos:
+    """What is under way, and what was already said or done."""
+
+    def __init__(self, folder: str) -> None:
+        self.active = Note(folder, "active", "gap", "")  # a prompt or a compaction is on its way in this gap
+        self.ended_by = Note(folder, "ended", "client", "")
+        self.timer = Note(folder, "timer", "process", "")
+        self.has_schedules = Flag(folder, "has-schedules")
+        self.started_actions = Flags(folder, "action")
+
+        self.guarded = Flags(folder, "guarded")
+        self.rung = Flags(folder, "rung")
+        self.alerted = Flags(folder, "alerted")  # by the ordinary hook
+        self.shown = Flags(folder, "shown")  # by the bridge
+        self.heads_up = Flags(folder, "heads-up")
+        self.heads_up_usd = Note(folder, "told-usd", "usd", 0.0)
+        self.heads_up_tokens = Note(folder, "told-tokens", "tokens", 0.0)
+        self.told_misses = Flags(folder, "miss")
+        self.told_complaints = Flags(folder, "complaint")
+        self.resume_notice: Note[ResumeNotice] = Note(folder, "resume", "notice", {"after_call": "", "predicted": ""})
+        self.compaction_outcome = Note(folder, "compaction", "outcome", "")
+        self.pending_message = Note(folder, "pending", "message", "")
+
+        self.installer = Note(folder, "installer", "process", "")
+        self.deferred_start: Note[dict[str, object]] = Note(folder, "deferred-start", "payload", {})
+        self.install_failure = Note(folder, "install-failed", "message", "")
+        self.told_install_failure = Flag(folder, "install-failure-told")
+
+
+class SessionNotes:
     def __init__(self, session_id: str) -> None:
         self.id = session_id
         self.folder = state_path("sessions", safe_name(session_id))
         self.outlook_path = os.path.join(self.folder, "outlook.json")
         self.tick_path = os.path.join(self.folder, "watched", "tick")
-        self.facts = Notes(os.path.join(self.folder, "facts"))  # a change here outdates the outlook
-        self.memos = Notes(os.path.join(self.folder, "memos"))  # what was already said or done
+        self.facts = Facts(os.path.join(self.folder, "facts"))
+        self.memos = Memos(os.path.join(self.folder, "memos"))
 
     def ring(self) -> None:
         """Makes the client run the FileChanged hook."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cachehooks.live.notes import SessionState
+from cachehooks.live.notes import SessionNotes
 from cachehooks.system import files
 from cachehooks.system.code_hash import code_hash
 from cachehooks.system.paths import settings_path
@@ -10,18 +10,20 @@ from cachehooks.text import duration
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from cachehooks.live.shapes import Inputs, Outlook, Phase, Scheduled
 
-    Outlook = dict[str, Any]
-    Phase = dict[str, Any]
-
-WRITTEN_BY = ("live", "policy", "cache", "pricing", "transcript", "settings", "system", "errors.py", "text.py")
+WRITTEN_BY = ("live", "policy", "cache", "pricing", "transcript", "settings", "state", "system", "text.py")
 CLOCK_MOVERS = (b'"usage"', b"compact_boundary", b'"api-request"', b"away_summary")
 LONGEST_SKIM_BYTES = 512 * 1024
 
 
-def dependencies(state: SessionState, transcript: str) -> list[object]:
-    return [code_hash(WRITTEN_BY), transcript, files.stamp(settings_path()), files.stamp(state.facts.folder)]
+def inputs_of(notes: SessionNotes, transcript: str) -> Inputs:
+    return {
+        "code": code_hash(WRITTEN_BY),
+        "transcript": transcript,
+        "settings": files.stamp(settings_path()),
+        "facts": files.folder_stamp(notes.facts.folder),
+    }
 
 
 def _clock_is_unmoved(outlook: Outlook, transcript: str, size: int) -> bool:
@@ -35,21 +37,19 @@ def _clock_is_unmoved(outlook: Outlook, transcript: str, size: int) -> bool:
     return appended.startswith(b"\n") and not any(needle in appended for needle in CLOCK_MOVERS)
 
 
-def current_outlook(state: SessionState, transcript: str, exact: bool = False) -> Outlook:
-    """The stored outlook, refreshed first if it is stale. With `exact`, any new row makes it stale."""
-    outlook = files.read_object(state.outlook_path)
-    if outlook.get("depends_on") == dependencies(state, transcript):
-        stamp = files.stamp(transcript)
-        if stamp == outlook["stamp"] or (not exact and _clock_is_unmoved(outlook, transcript, stamp[0])):
-            return outlook
-    from cachehooks.live.refresh import refresh
-
-    return {**refresh(state, transcript)[1], "was_stale": True}
+def stored_outlook(notes: SessionNotes, transcript: str, now: float, exact: bool) -> Outlook | None:
+    """None if it is stale. With `exact`, any new row makes it so, as does an action whose time has gone by."""
+    outlook: Outlook = files.read_object(notes.outlook_path)  # type: ignore[assignment]
+    if outlook.get("inputs") != inputs_of(notes, transcript):
+        return None
+    stamp, action = files.stamp(transcript), outlook["action"]
+    if exact:
+        return outlook if stamp == outlook["stamp"] and not (action and action["until"] <= now) else None
+    return outlook if stamp == outlook["stamp"] or _clock_is_unmoved(outlook, transcript, stamp[0]) else None
 
 
 def phase_at(outlook: Outlook, now: float) -> Phase:
-    phases: list[Phase] = outlook["phases"]
-    return [phase for phase in phases if phase["start"] <= now][-1]
+    return [phase for phase in outlook["phases"] if phase["start"] <= now][-1]
 
 
 def fill_in(message: str, outlook: Outlook, now: float) -> str:
@@ -57,21 +57,32 @@ def fill_in(message: str, outlook: Outlook, now: float) -> str:
     return message.replace("{interval}", duration(abs((outlook["expires_at"] or now) - now)))
 
 
-def due_alert(state: SessionState, outlook: Outlook, now: float) -> str:
+def is_active(notes: SessionNotes, outlook: Outlook) -> bool:
+    """A prompt or a compaction is on its way."""
+    return notes.memos.active.read() == outlook["gap"] and not outlook["awaits_tool"]
+
+
+def due_alert(notes: SessionNotes, outlook: Outlook, now: float) -> str:
     """The idle alert, if this is its time and nothing has called it off."""
-    alert = phase_at(outlook, now).get("alert")
-    if not alert or (state.memos.read("active").get("gap") == outlook["gap"] and not outlook["awaits_tool"]):
+    alert, action = phase_at(outlook, now)["alert"], outlook["action"]
+    if not alert or is_active(notes, outlook):
         return ""
+    if action and action["alert_from"]:
+        if now < action["alert_from"] or notes.memos.started_actions[action["key"]].is_set():
+            return ""
     return fill_in(alert, outlook, now)
 
 
-def due_actions(state: SessionState, outlook: Outlook, now: float) -> list[dict[str, Any]]:
-    return [a for a in outlook["actions"] if a["start"] <= now < a["end"] and not state.memos.has(a["key"])]
+def due_action(notes: SessionNotes, outlook: Outlook, now: float) -> Scheduled | None:
+    action = outlook["action"]
+    if not action or not action["at"] <= now < action["until"] or is_active(notes, outlook):
+        return None
+    return None if notes.memos.started_actions[action["key"]].is_set() else action
 
 
-def unsaid_notices(state: SessionState, outlook: Outlook) -> list[str]:
+def unsaid_notices(notes: SessionNotes, outlook: Outlook) -> list[str]:
     """Lines that wait for the next hook whose output lasts on screen."""
-    notices = [state.memos.take("pending").get("message", "")]
-    if outlook["complaint"] and state.memos.claim(f"complaint-{outlook['depends_on'][2][1]}"):
+    notices = [notes.memos.pending_message.take()]
+    if outlook["complaint"] and notes.memos.told_complaints[outlook["inputs"]["settings"][1]].claim():
         notices.append(outlook["complaint"])
     return [notice for notice in notices if notice]

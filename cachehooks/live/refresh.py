@@ -3,63 +3,70 @@
 from __future__ import annotations
 
 import contextlib
-from typing import Any
 
-from cachehooks.live import actions, messages
-from cachehooks.live.notes import SessionState
-from cachehooks.live.outlook import dependencies
+from cachehooks.live import messages
+from cachehooks.live.notes import SessionNotes
+from cachehooks.live.outlook import inputs_of
+from cachehooks.live.shapes import Outlook, Phase, Scheduled
 from cachehooks.live.situation import Situation
+from cachehooks.policy.planner import NO_END
 from cachehooks.system import files
 from cachehooks.text import money, tokens
 from cachehooks.transcript.calls import TTL_5M, last_turn
 
 IGNORED_ALERTS_BEFORE_SILENCE = 2
+ACTION_STARTS_WITHIN_SECONDS = 10
 
 
-def refresh(state: SessionState, transcript: str) -> tuple[Situation, dict[str, Any]]:
+def refresh(notes: SessionNotes, transcript: str, now: float) -> tuple[Situation, Outlook]:
     # Stamped before reading, so that a change in between leaves the outlook stale and not wrong.
-    stamps = {"depends_on": dependencies(state, transcript), "stamp": files.stamp(transcript)}
-    situation = Situation(state, transcript, whole_turn=True)
-    outlook = stamps | build(situation)
-    if situation.transcript != transcript:
-        outlook["read_to"] = 0
+    inputs, stamp = inputs_of(notes, transcript), files.stamp(transcript)
+    situation = Situation(notes, transcript, now, whole_turn=True)
+    clock = situation.clock
+    starts = {start for start, _ in clock.timeline(situation.lead)}
+    lifetime = f"{clock.gap}-{clock.pings}"
+    outlook = Outlook(
+        inputs=inputs,
+        stamp=stamp,
+        read_to=situation.tail.size if situation.transcript == transcript else 0,
+        gap=clock.gap,
+        lifetime=lifetime,
+        ttl=clock.ttl,
+        lead=situation.lead,
+        expires_at=clock.expires_at,
+        awaits_tool=clock.awaits_tool,
+        awaits_reply=clock.awaits_reply,
+        complaint=situation.loaded.complaint,
+        will_miss=clock.will_miss,
+        figures=_figures(situation),
+        phases=[_phase(situation, start) for start in sorted(starts | {min(clock.surely_cold_at, NO_END)})],
+        action=_scheduled(situation, lifetime),
+    )
     with contextlib.suppress(OSError):
-        files.write_object(state.outlook_path, outlook)
+        files.write_object(notes.outlook_path, outlook)
     return situation, outlook
 
 
-def build(situation: Situation) -> dict[str, Any]:
-    clock, rescue = situation.clock, actions.before_expiry(situation)
-    timeline = clock.timeline(situation.lead)
-    starts = sorted({start for start, _ in timeline} | ({clock.surely_cold_at} if clock.expires_at else set()))
-    return {
-        "read_to": situation.tail.size,
-        "gap": clock.gap,
-        "ttl": clock.ttl,
-        "lead": situation.lead,
-        "expires_at": clock.expires_at,
-        "awaits_tool": clock.awaits_tool,
-        "awaits_reply": clock.awaits_reply,
-        "complaint": situation.loaded.complaint,
-        "will_miss": situation.forecast.sure,
-        "figures": _figures(situation),
-        "phases": [_phase(situation, start, rescued=bool(rescue)) for start in starts],
-        "actions": rescue + actions.trims(situation),
-    }
+def _scheduled(situation: Situation, lifetime: str) -> Scheduled | None:
+    if not (action := situation.next_action):
+        return None
+    alert_from = action.at + ACTION_STARTS_WITHIN_SECONDS if action.kind in ("ping", "compact") else 0
+    key = f"{action.kind}-{lifetime}"
+    return Scheduled(kind=action.kind, at=action.at, until=action.until, key=key, alert_from=alert_from)
 
 
-def _phase(situation: Situation, start: float, rescued: bool) -> dict[str, Any]:
+def _phase(situation: Situation, start: float) -> Phase:
     clock, guard = situation.clock, situation.settings.guard
     state = clock.state(start, situation.lead)
-    phase: dict[str, Any] = {"start": start, "state": state}
-    if start >= situation.cold_from:
+    phase = Phase(start=start, state=state, line="", hold="", alert="", suggest="")
+    if start >= clock.surely_cold_at:
         if guard.mode != "off" and not situation.is_muted:
             holds, expired = situation.stakes.reaches(guard), state == "cold"
             if holds or situation.is_worth_a_word:
                 phase["line"] = messages.cold_line(situation, expired)
             if holds and guard.mode == "hold":
                 phase["hold"] = messages.hold(situation, expired)
-    elif state == "expiring" and not rescued and _alerts(situation):
+    elif state == "expiring" and _alerts(situation):
         phase["alert"] = messages.alert(situation)
         phase["suggest"] = "/compact" if messages.suggests_compact(situation) else ""
     return phase
@@ -67,10 +74,8 @@ def _phase(situation: Situation, start: float, rescued: bool) -> dict[str, Any]:
 
 def _alerts(situation: Situation) -> bool:
     clock = situation.clock
-    tired = clock.ttl == TTL_5M and situation.state.facts.count("ignored-") >= IGNORED_ALERTS_BEFORE_SILENCE
-    # A recap may renew the cache too, but it comes minutes into the very gaps that need the alert.
-    renewed = clock.awaits_reply or (situation.pings and clock.maybe_warm_until > (clock.expires_at or 0))
-    return situation.is_worth_a_word and not tired and not renewed
+    tired = clock.ttl == TTL_5M and situation.notes.facts.ignored_alerts.count() >= IGNORED_ALERTS_BEFORE_SILENCE
+    return situation.is_worth_a_word and not tired and not clock.awaits_reply
 
 
 def _figures(situation: Situation) -> list[str]:

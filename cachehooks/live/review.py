@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-from cachehooks.cache.misses import explain, extra_cost, lost_tokens
+from cachehooks.cache.misses import extra_cost, lost_tokens
 from cachehooks.cache.remedies import label_of
+from cachehooks.evidence import explain
 from cachehooks.live.situation import Situation
 from cachehooks.text import money, plain, tokens
 from cachehooks.transcript import calls as marks
 from cachehooks.transcript.calls import Call, last_turn, with_previous
-from cachehooks.transcript.requests import RequestLog
+from cachehooks.transcript.lineage import Lineage
 
 
 def review_turn(situation: Situation) -> str:
     if situation.is_muted:
         return ""
-    memos, pairs = situation.state.memos, list(with_previous(situation.tail.calls))
-    notice = memos.read("resume-notice")
-    resumed = next((pair for pair in pairs if pair[0].id == notice.get("after_call")), None)
+    memos, pairs = situation.notes.memos, list(with_previous(situation.tail.calls))
+    notice = memos.resume_notice.read()
+    resumed = next((pair for pair in pairs if pair[0].id == notice["after_call"]), None)
     if resumed:
-        memos.drop("resume-notice")
+        memos.resume_notice.drop()
     turn = pairs[-len(last_turn(situation.tail.calls)) :]
-    costly = [pair for pair in turn if _is_costly(situation, *pair) and memos.claim(f"miss-{pair[1].id}")]
+    costly = [pair for pair in turn if _is_costly(situation, *pair) and memos.told_misses[pair[1].id].claim()]
     if costly:
         worst = max(costly, key=lambda pair: lost_tokens(*pair))
         wrong = worst == resumed and notice["predicted"] == "warm"
@@ -37,10 +38,9 @@ def _is_costly(situation: Situation, previous: Call, call: Call) -> bool:
 
 
 def _miss_line(situation: Situation, previous: Call, call: Call) -> str:
-    start, log = situation.start, RequestLog(situation.transcript)
+    start = situation.start
     across_resume = previous.id == start.forecast.after_call
-    earlier = RequestLog(start.parent_transcript) if across_resume and start.parent_transcript else log
-    cause, evidence = explain(previous, call, earlier, log)
+    cause, evidence = explain(previous, call, Lineage(situation.transcript))
     if across_resume and cause in ("unknown", "resume"):
         names = ", ".join(start.forecast.breakers[:3])
         cause, evidence = "resume", f"{names} changed" if names else "no input that a hook can see changed"

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import msgspec
 
-from cachehooks.live.notes import SessionState
-from cachehooks.system.files import list_folder
+from cachehooks.live.notes import SessionNotes
+from cachehooks.system.files import list_folder, read_object, write_object
 from cachehooks.system.paths import state_path
 from cachehooks.system.processes import is_running
 
@@ -32,25 +32,25 @@ class Start(msgspec.Struct):
     forecast: Forecast = msgspec.field(default_factory=Forecast)
 
 
-def read_start(state: SessionState) -> Start:
+def read_start(notes: SessionNotes) -> Start:
     try:
-        start = msgspec.convert(state.facts.read("start"), Start)
+        start = msgspec.convert(read_object(notes.facts.start_path), Start)
     except msgspec.ValidationError:
         return Start()
-    start.bridged = state.facts.has(f"bridge-{start.client.partition(':')[0] or 0}")
+    start.bridged = notes.facts.bridged[start.client.partition(":")[0] or 0].is_set()
     return start
 
 
-def write_start(state: SessionState, start: Start) -> None:
-    state.facts.write("start", **msgspec.to_builtins(start))
+def write_start(notes: SessionNotes, start: Start) -> None:
+    write_object(notes.facts.start_path, msgspec.to_builtins(start))
 
 
-def is_open(state: SessionState, start: Start) -> bool:
+def is_open(notes: SessionNotes, start: Start) -> bool:
     """Without a process id from the client, a session counts as open until its SessionEnd."""
-    ended = state.memos.read("ended").get("client") == start.client
+    ended = notes.memos.ended_by.is_set() and notes.memos.ended_by.read() == start.client
     return bool(start.session_id) and not ended and (not start.client or is_running(start.client))
 
 
 def every_start() -> list[Start]:
-    starts = (read_start(SessionState(name)) for name in list_folder(state_path("sessions")))
+    starts = (read_start(SessionNotes(name)) for name in list_folder(state_path("sessions")))
     return [start for start in starts if start.session_id]

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import time
-from typing import Any
 
+from cachehooks.live.current import current_outlook
 from cachehooks.live.naming import session_name
-from cachehooks.live.notes import SessionState
+from cachehooks.live.notes import SessionNotes
 from cachehooks.live.notify import notify_desktop
-from cachehooks.live.outlook import current_outlook, due_actions, due_alert, phase_at
+from cachehooks.live.outlook import due_action, due_alert, phase_at
 from cachehooks.live.start import Start, is_open, read_start
 from cachehooks.state.logs import log_error
 from cachehooks.system.host import TERMINAL, UNATTENDED
@@ -24,35 +24,36 @@ ORPHAN_SECONDS = 2 * 3600
 
 def main(session_id: str) -> None:
     try:
-        run(SessionState(session_id))
+        run(SessionNotes(session_id))
     except Exception as error:
         log_error("timer", error)
 
 
-def run(state: SessionState) -> None:
+def run(notes: SessionNotes) -> None:
     born = time.time()
     next_ring = born
     time.sleep(WATCHER_READY_SECONDS)
-    while is_open(state, start := read_start(state)) and start.host != UNATTENDED:
-        if not start.client and time.time() - max(born, changed_at(start.transcript)) > ORPHAN_SECONDS:
-            return
-        outlook = current_outlook(state, start.transcript, exact=True)
+    while is_open(notes, start := read_start(notes)) and start.host != UNATTENDED:
         now = time.time()
-        _alert(state, start, outlook, now)
-        if due_actions(state, outlook, now) and now >= next_ring:
-            state.ring()
+        if not start.client and now - max(born, changed_at(start.transcript)) > ORPHAN_SECONDS:
+            return
+        if look(notes, start, now) and now >= next_ring:
+            notes.ring()
             next_ring = now + RING_AGAIN_SECONDS
         time.sleep(POLL_SECONDS)
 
 
-def _alert(state: SessionState, start: Start, outlook: dict[str, Any], now: float) -> None:
-    gap = outlook["gap"]
-    if alert := due_alert(state, outlook, now):
-        if state.memos.claim(f"rung-{gap}"):
+def look(notes: SessionNotes, start: Start, now: float) -> bool:
+    """Gives the alert if it is due. True if an action is."""
+    outlook = current_outlook(notes, start.transcript, now, exact=True)
+    rung = notes.memos.rung[outlook["lifetime"]]
+    if alert := due_alert(notes, outlook, now):
+        if rung.claim():
             if start.host == TERMINAL or start.bridged:
-                state.ring()
+                notes.ring()
             if start.host != TERMINAL:
                 notify_desktop(session_name(start.project, start.transcript), alert)
-    elif outlook["ttl"] == TTL_5M and phase_at(outlook, now)["state"] == "cold" and state.memos.has(f"rung-{gap}"):
-        if state.memos.read("active").get("gap") != gap:
-            state.facts.claim(f"ignored-{gap}")
+    elif outlook["ttl"] == TTL_5M and phase_at(outlook, now)["state"] == "cold" and rung.is_set():
+        if notes.memos.active.read() != outlook["gap"]:
+            notes.facts.ignored_alerts[outlook["lifetime"]].claim()
+    return due_action(notes, outlook, now) is not None

@@ -4,32 +4,32 @@ from __future__ import annotations
 
 import os
 
-from cachehooks.live.notes import SessionState
+from cachehooks.live.notes import SessionNotes
 from cachehooks.state.logs import log_error
 from cachehooks.system.processes import identify, is_running, launch_command, start_detached
 
 LOCK_SECONDS = 10
 
 
-def _has_timer(state: SessionState) -> bool:
-    return is_running(state.memos.read("timer").get("process", ""))
+def _has_timer(notes: SessionNotes) -> bool:
+    return is_running(notes.memos.timer.read())
 
 
-def ensure_timer(state: SessionState) -> None:
-    if not _has_timer(state):
-        start_detached(launch_command(__name__, state.id))
+def ensure_timer(notes: SessionNotes) -> None:
+    if not _has_timer(notes):
+        start_detached(launch_command(__name__, notes.id))
 
 
 def main(session_id: str) -> None:
     """Starts the timer from a process of its own: filelock would slow a hook, and add 7 MB to the timer."""
     from filelock import FileLock
 
-    state = SessionState(session_id)
+    notes = SessionNotes(session_id)
     try:
-        with FileLock(os.path.join(state.folder, "timer.lock"), timeout=LOCK_SECONDS, mode=0o600):
-            if not _has_timer(state):
-                state.memos.write("timer")  # where a timer cannot be recorded, this fails before one is started
+        with FileLock(os.path.join(notes.folder, "timer.lock"), timeout=LOCK_SECONDS, mode=0o600):
+            if not _has_timer(notes):
+                notes.memos.timer.write("")  # where a timer cannot be recorded, this fails before one is started
                 pid = start_detached(launch_command("cachehooks.live.timer", session_id))
-                state.memos.write("timer", process=identify(pid))
+                notes.memos.timer.write(identify(pid))
     except Exception as error:
         log_error("timer", error)

@@ -17,7 +17,7 @@ STATE_STYLES = {"warm": "green", "expiring": "yellow", "cold": "dim", "unknown":
 def status_fields(situation: Situation) -> dict[str, Any]:
     clock, stakes = situation.clock, situation.stakes
     return {
-        "session_id": situation.state.id,
+        "session_id": situation.notes.id,
         "state": situation.cache_state,
         "ttl_seconds": clock.ttl or None,
         "expires_at": None if situation.cache_state == "unknown" else utc_time(clock.expires_at),
@@ -40,7 +40,7 @@ def status_lines(situation: Situation) -> list[str]:
         lines = [f"Cache cold: it expired {interval} ago ({duration(clock.ttl)} TTL)."]
     else:
         lines = [f"Cache warm until {local_time(deadline)}: {interval} left of a {duration(clock.ttl)} TTL."]
-        lines += [messages.cold_fact(situation, expired=False)] if situation.forecast.breakers else []
+        lines += [messages.cold_fact(situation, expired=False)] if clock.breakers else []
     if clock.call:
         size = f"{'About ' if clock.compacted else ''}{messages.size(stakes)} on {clock.call.model}"
         if stakes.priced:
@@ -66,7 +66,7 @@ def status_table(situations: Sequence[Situation]) -> list[str]:
         interval = duration(abs((clock.expires_at or 0) - situation.now))
         rows.append(
             (
-                situation.state.id[:8],
+                situation.notes.id[:8],
                 state,
                 {"unknown": "-", "cold": f"{interval} ago"}.get(state, f"in {interval}"),
                 tokens(clock.context) if clock.context else "-",

@@ -6,13 +6,17 @@ import os
 import sys
 import time
 
-from cachehooks.events.event import Event
-from cachehooks.live.outlook import current_outlook, phase_at
+from cachehooks.live.current import current_outlook
+from cachehooks.live.notes import SessionNotes
+from cachehooks.live.outlook import phase_at
+from cachehooks.system.payload import Payload
 from cachehooks.text import duration
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+    from cachehooks.live.shapes import Outlook
 
 GREEN, YELLOW, RED, DIM = 32, 33, 31, 2
 QUOTAS = (("five_hour", "5h"), ("seven_day", "7d"))
@@ -22,10 +26,10 @@ def _paint(text: str, colour: int) -> str:
     return text if os.environ.get("NO_COLOR") else f"\x1b[{colour}m{text}\x1b[0m"
 
 
-def _state(outlook: dict[str, Any], reported: Any, now: float) -> tuple[str, float]:
+def _state(outlook: Outlook, reported: Any, now: float) -> tuple[str, float]:
     """(state, deadline). The client's own figures come first: it also sees the requests that it does not log."""
     if not isinstance(reported, dict) or "warm" not in reported:
-        return "will miss" if outlook["will_miss"] else phase_at(outlook, now)["state"], outlook["expires_at"]
+        return "will miss" if outlook["will_miss"] else phase_at(outlook, now)["state"], outlook["expires_at"] or 0
     deadline: Any = reported.get("expires_at")
     if reported.get("caching_observed") is False or (reported["warm"] and not isinstance(deadline, (int, float))):
         return "unknown", 0
@@ -40,22 +44,22 @@ def _quota(limits: Any) -> str:
     return " ".join(f"{label} {percent:.0f}%" for label, percent in used if isinstance(percent, (int, float)))
 
 
-def segment(event: Event, now: float) -> str:
-    outlook = current_outlook(event.state, event.transcript)
-    state, deadline = _state(outlook, event.fields.get("prompt_cache"), now)
+def segment(payload: Payload, now: float) -> str:
+    outlook = current_outlook(SessionNotes(payload.session_id), payload.transcript, now)
+    state, deadline = _state(outlook, payload.fields.get("prompt_cache"), now)
     if state in ("warm", "expiring"):
         head = _paint(f"cache warm {duration(deadline - now)}", GREEN if state == "warm" else YELLOW)
     else:
         head = _paint(f"cache {state}", DIM if state == "unknown" else RED)
-    details = [*outlook["figures"], _quota(event.fields.get("rate_limits"))]
+    details = [*outlook["figures"], _quota(payload.fields.get("rate_limits"))]
     parts = [head] if outlook["gap"] or state != "unknown" else []
     return " | ".join(parts + [_paint(detail, DIM) for detail in details if detail])
 
 
 def main() -> None:
     try:
-        event = Event(sys.stdin.buffer.read())
-        if event.state.id and (text := segment(event, time.time())):
+        payload = Payload(sys.stdin.buffer.read())
+        if payload.session_id and (text := segment(payload, time.time())):
             print(text)
     except Exception as error:
         from cachehooks.state.logs import log_error

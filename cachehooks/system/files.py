@@ -8,6 +8,7 @@ import time
 
 TYPE_CHECKING = False  # importing typing would add a third to the prompt hook's time
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from typing import Any
 
 
@@ -76,7 +77,7 @@ def read_object(path: str) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def write_object(path: str, value: dict[str, Any]) -> None:
+def write_object(path: str, value: Mapping[str, Any]) -> None:
     write_whole(path, json.dumps(value).encode())
 
 
@@ -94,3 +95,12 @@ def stamp(path: str) -> list[int]:
     except OSError:
         return [0, 0]
     return [status.st_size, status.st_mtime_ns]
+
+
+def folder_stamp(folder: str) -> list[int]:
+    """Changes when a file is added, removed or replaced, even within one tick of the file system's clock."""
+    try:
+        with os.scandir(folder) as entries:
+            return [stamp(folder)[1], sum(entry.inode() for entry in entries)]
+    except OSError:
+        return [0, 0]

@@ -9,6 +9,7 @@ from msgspec import Struct
 from cachehooks.transcript.rows import Pass, Usage
 
 TTL_5M, TTL_1H = 300, 3600
+SMALLEST_LOSS = 2_000  # tokens; below this, a context that shrank or a read that fell short is noise
 
 # Bits of Call.marks: plain ints, since enum.IntFlag would double the time of a scan.
 FIRST = 1  # of its thread
@@ -29,6 +30,8 @@ REQUEST_LOGGED = 1 << 14  # its request row is in the same file
 FAST = 1 << 15
 US_ONLY = 1 << 16
 ADVISOR = 1 << 17  # a pass by another model inside a call
+UNATTENDED = 1 << 18  # made by `claude -p` or the SDK
+UNFINISHED = 1 << 19  # no row has its final output count
 
 
 class Call(Struct, array_like=True, gc=False):
@@ -42,6 +45,8 @@ class Call(Struct, array_like=True, gc=False):
     blocks_added: int = 0
     request: str = ""
     server_reason: str = ""
+    closed_at: float = 0  # the client exited in the gap before this call, at this time or later
+    opened_at: float = 0  # and the session was resumed at this time
     ttl: int = 0  # 0 if unknown
     input: int = 0
     write: int = 0

@@ -39,11 +39,22 @@ class Block(Struct, gc=False):
     type: Text = None
     name: Text = None
     text: Raw = Raw()
+    # Raw values are views into the line: they give a size, and are decoded only where they are needed.
+    id: Raw = Raw()
+    input: Raw = Raw()
+    thinking: Raw = Raw()
+    tool_use_id: Raw = Raw()
+    content: Raw = Raw()
+    is_error: Optional[bool] = False
 
 
 class Labelled(Struct, gc=False):
     type: Text = None
     hookName: Text = None
+
+
+class Attachment(Labelled, gc=False):
+    content: Raw = Raw()
 
 
 class Diagnostics(Struct, gc=False):
@@ -54,6 +65,7 @@ class Message(Struct, gc=False):
     model: Text = None
     id: Text = None
     content: Union[list[Block], str, None] = None
+    stop_reason: Text = ""  # null on a row written before the reply had ended
     usage: Optional[Usage] = None
     diagnostics: Optional[Diagnostics] = None
 
@@ -71,7 +83,9 @@ class Row(Struct, gc=False):
     uuid: Text = None
     timestamp: Optional[Annotated[datetime, Meta(tz=True)]] = None
     data: Optional[Labelled] = None
-    attachment: Optional[Labelled] = None
+    attachment: Optional[Attachment] = None
+    rendered: Raw = Raw()  # what the model sees of an attachment
+    entrypoint: Text = None
     subtype: Text = None
     agentId: Text = None
     isMeta: Optional[bool] = False
@@ -82,6 +96,8 @@ class Row(Struct, gc=False):
     promptCacheRequested: Text = None
     id: Text = None
     base: Text = None
+    startTime: float = 0  # of a cost-state row, in ms
+    totalDuration: float = 0
 
 
 class Origin(Struct, gc=False):
@@ -100,8 +116,8 @@ def fitting_fields(values: dict[str, Any], shape: type[Struct]) -> dict[str, Any
     fitting = {}
     for name in set(shape.__struct_fields__) & set(values):
         try:
-            msgspec.convert({"type": "", name: values[name]}, shape)
-        except msgspec.ValidationError:
+            msgspec.json.decode(msgspec.json.encode({"type": "", name: values[name]}), type=shape)
+        except DECODE_ERRORS:
             continue
         fitting[name] = values[name]
     return fitting
@@ -123,15 +139,13 @@ def salvage_row(line: bytes) -> Optional[Row]:
         return None
     message = values.get("message")
     if isinstance(message, dict):
-        values["message"] = fitting_fields(message, Message)
-        values["message"].pop("content", None)
         if isinstance(content := message.get("content"), list):
-            blocks = (fitting_fields(block, Block) if isinstance(block, dict) else {} for block in content)
-            values["message"]["content"] = [{**block, "text": Raw()} for block in blocks]
-        elif isinstance(content, str):
-            values["message"]["content"] = content
+            message["content"] = [fitting_fields(block, Block) if isinstance(block, dict) else {} for block in content]
+        values["message"] = fitting_fields(message, Message)
     if values["type"] == "assistant" and not (
         isinstance(message, dict) and all(key in values["message"] for key in {"id", "usage"} & set(message))
     ):
         return None
-    return msgspec.convert(fitting_fields(values, Row), Row)
+    with contextlib.suppress(*DECODE_ERRORS):
+        return decode_row(msgspec.json.encode(fitting_fields(values, Row)))
+    return None

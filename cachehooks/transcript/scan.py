@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import BinaryIO
 
 import msgspec
@@ -42,9 +43,14 @@ class Thread(Struct, array_like=True):
     request: str = ""
     request_at: float = 0
     unlogged_at: float = 0  # a request that left no call may have been sent then
+    closed_at: float = 0
+    opened_at: float = 0
     searched_tools: bool = False
     size_after_compaction: int = 0
     recent_rows: list[str] = []
+
+
+RowListener = Callable[[Row, Thread, int, int], None]  # with the line's offset and length
 
 
 class Scan(Struct, array_like=True, dict=True):
@@ -59,7 +65,7 @@ class Scan(Struct, array_like=True, dict=True):
     first_session_id: str = ""
     session_id: str = ""
 
-    def read(self, file: BinaryIO, until: float = float("inf")) -> None:
+    def read(self, file: BinaryIO, until: float = float("inf"), listener: RowListener | None = None) -> None:
         """Takes in the lines that start from `offset` and before `until`."""
         self._by_id = {call.id: call for call in self.calls}
         self._call_line, self.unfinished = b"", False
@@ -82,11 +88,13 @@ class Scan(Struct, array_like=True, dict=True):
                     _user(row, row.message, thread)
             elif kind == "progress":
                 if row.data and row.data.hookName in RESUME_HOOKS:
-                    thread.marks |= marks.RESUMED
+                    _resumed(row, thread)
             else:
                 _event(row, thread)
             if row.uuid:
                 thread.recent_rows.append(row.uuid)
+            if listener:
+                listener(row, thread, offset, len(line))
             offset += len(line)
             if offset >= until:
                 break
@@ -146,6 +154,8 @@ class Scan(Struct, array_like=True, dict=True):
             self._call_line = line
         elif total > call.input + call.write + call.read + call.output:
             call.set_full_usage(usage)
+        if message.stop_reason is not None:
+            call.marks &= ~marks.UNFINISHED
         if message.diagnostics and message.diagnostics.cache_miss_reason:
             call.server_reason = message.diagnostics.cache_miss_reason.type or ""
         if type(message.content) is list:
@@ -161,7 +171,9 @@ def _seconds(row: Row) -> float:
 
 
 def _begin_call(key: str, row: Row, message: Message, thread: Thread) -> Call:
-    at, started, bits = _seconds(row), thread.user_at, thread.marks
+    at, started, bits = _seconds(row), thread.user_at, thread.marks | marks.UNFINISHED
+    if row.entrypoint and row.entrypoint.startswith("sdk"):
+        bits |= marks.UNATTENDED
     if thread.request_at and row.requestRef in (thread.request, None):
         started = thread.request_at
         bits |= marks.REQUEST_LOGGED
@@ -170,8 +182,11 @@ def _begin_call(key: str, row: Row, message: Message, thread: Thread) -> Call:
     ttl = REQUESTED_TTL.get(row.promptCacheRequested or "", thread.ttl)
     model, version = message.model or "unknown", row.version or ""
     call = Call(
-        key, model, at or started, started, bits, thread.name, version, thread.blocks, row.requestRef or "", "", ttl
+        key, model, at or started, started, bits, thread.name, version, thread.blocks, row.requestRef or "", ttl=ttl
     )
+    if thread.closed_at or thread.opened_at:
+        call.closed_at, call.opened_at = thread.closed_at, thread.opened_at
+        thread.closed_at = thread.opened_at = 0
     thread.marks = thread.blocks = thread.open_tools = 0
     thread.user_at = thread.request_at = thread.unlogged_at = 0
     thread.awaits_reply = False
@@ -226,6 +241,7 @@ def _user(row: Row, message: Message, thread: Thread) -> None:
         thread.unlogged_at, thread.request_at = max(thread.unlogged_at, thread.request_at), 0
     elif opening.startswith("<command-name>/exit<"):
         thread.marks |= marks.RESUMED
+        _closed(at, thread)
     elif opening.startswith("<command-message>"):
         thread.marks |= marks.SKILL
     if thread.awaits_reply and not opening.startswith("<task-notification>"):
@@ -234,11 +250,22 @@ def _user(row: Row, message: Message, thread: Thread) -> None:
             thread.marks |= marks.REWOUND
 
 
+def _closed(at: float, thread: Thread) -> None:
+    thread.closed_at = thread.closed_at or max(1, at)
+
+
+def _resumed(row: Row, thread: Thread) -> None:
+    thread.marks |= marks.RESUMED
+    thread.opened_at = _seconds(row)
+
+
 def _event(row: Row, thread: Thread) -> None:
     if row.attachment:
         thread.marks |= ATTACHMENT_MARKS.get(row.attachment.type or "", 0)
         if row.attachment.hookName in RESUME_HOOKS:
-            thread.marks |= marks.RESUMED
+            _resumed(row, thread)
+    elif row.type == "cost-state":  # written as the client leaves a session; it has no time of its own
+        _closed((row.startTime + row.totalDuration) / 1000, thread)
     elif row.type == "api-request":
         thread.request, thread.request_at = row.id or "", _seconds(row)
         if not row.base:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from math import inf
 from typing import BinaryIO, NamedTuple
 
 from cachehooks.system.json_text import parse_object
@@ -23,25 +24,27 @@ class Tail(NamedTuple):
     size: int
     session_id: str = ""
     folder: str = ""
+    first_session_id: str = ""
 
 
-def read_tail(path: str, whole_turn: bool = False) -> Tail:
-    """A missing or unreadable file gives a tail with no calls."""
+def read_tail(path: str, whole_turn: bool = False, end: float = inf) -> Tail:
+    """As if the file stopped at `end`. A missing or unreadable file gives a tail with no calls."""
     try:
         with open_transcript(path) as file:
-            end, head = _scan_end(file, whole_turn), _scan_head(file)
+            last, head = _scan_end(file, whole_turn, end), _scan_head(file)
     except (OSError, ValueError):
         return Tail([], Thread(), None, 0)
     first = next(iter(main_thread(head.calls)), None)
-    return Tail(main_thread(end.calls), end.main, first, end.offset, end.session_id, head.folder or end.folder)
+    calls, folder = main_thread(last.calls), head.folder or last.folder
+    return Tail(calls, last.main, first, last.offset, last.session_id, folder, head.first_session_id)
 
 
-def _scan_end(file: BinaryIO, whole_turn: bool) -> Scan:
-    size, window = os.fstat(file.fileno()).st_size, FIRST_WINDOW_BYTES
+def _scan_end(file: BinaryIO, whole_turn: bool, end: float) -> Scan:
+    size, window = int(min(end, os.fstat(file.fileno()).st_size)), FIRST_WINDOW_BYTES
     while True:
         begin = line_start(file, max(0, size - window))
         scan = Scan(offset=begin)
-        scan.read(file)
+        scan.read(file, end)
         calls = main_thread(scan.calls)
         # The window may cut into its first call, so that one's start time is not to be trusted.
         enough = len(calls) > 1 and bool(calls[-1].ttl or not calls[-1].cached)

@@ -8,46 +8,37 @@ from typing import Any
 
 from cachehooks.ledger.load import Ledger
 from cachehooks.pricing.book import PriceBook
+from cachehooks.whatif.policies import DESCRIPTIONS, SWITCHES, UPPER_BOUNDS, with_only
 from cachehooks.whatif.recommendation import ASSUMPTIONS, settings_lines
 from cachehooks.whatif.replay import Parameters, Replay
-from cachehooks.whatif.steps import UNPRICED, History, histories
+from cachehooks.whatif.steps import Script, scripts
 
-POLICIES = {
-    "trim_when_cold": "Clear old results on a cold cache",
-    "align_prunes": "Move the client's prunes to a cold call",
-    "batch_prunes": "One deep prune instead of several",
-    "stable_resume": "Resumes inside the TTL always hit",
-    "bounded_history": "Clear old results above a watermark",
-    "compact_before_expiry": "Compact an idle session while warm",
-    "keep_warm": "Ping an idle session, up to a cap",
-    "ttl_5m": "Use the 5-minute TTL",
-    "ttl_1h": "Use the 1-hour TTL",
-}
-UPPER_BOUNDS = ("align_prunes", "batch_prunes", "stable_resume")
-ACTIONS = ("trim_when_cold", "bounded_history", "compact_before_expiry", "keep_warm")
 TTLS = (frozenset[str](), frozenset({"ttl_5m"}), frozenset({"ttl_1h"}))
-ACTION_SETS = [frozenset(names) for size in range(len(ACTIONS), -1, -1) for names in combinations(ACTIONS, size)]
+ACTION_SETS = [frozenset(names) for size in range(len(SWITCHES), -1, -1) for names in combinations(SWITCHES, size)]
+POLICY_OF = {switch.action: name for name, switch in SWITCHES.items()}
 WORTH_A_SETTING = 0.002  # of the bill
 
 Bills = dict[frozenset[str], list[float]]  # policies: [dollars, written tokens]
 
 
-def replay_all(threads: Iterable[History], parameters: Parameters) -> Bills:
+def replay_all(played: Iterable[Script], parameters: Parameters) -> Bills:
     bills: Bills = {}
-    for history in threads:
+    switched = {names: parameters._replace(settings=with_only(names, parameters.settings)) for names in ACTION_SETS}
+    for script in played:
         replays: dict[frozenset[str], Replay] = {}
         for ttl in TTLS:
-            done: list[tuple[frozenset[str], Replay]] = []
-            for actions in ACTION_SETS:
+            done: list[tuple[set[str], frozenset[str], Replay]] = []
+            for names in ACTION_SETS:
                 # A policy that never acted changed nothing, so a replay of a larger set often answers for this one.
-                replay = next((r for larger, r in done if r.acted <= actions <= larger), None)
+                replay = next((replay for acted, larger, replay in done if acted <= names <= larger), None)
                 if replay is None:
-                    done.append((actions, replay := Replay(history, actions | ttl, parameters)))
-                replays[actions | ttl] = replay
-        missed = any(step.lost for step in history.steps)
+                    replay = Replay(script, names | ttl, switched[names])
+                    done.append(({POLICY_OF[action.kind] for action in replay.actions}, names, replay))
+                replays[names | ttl] = replay
+        missed = any(step.lost for step in script.steps)
         for name in UPPER_BOUNDS:
             alone = frozenset({name})
-            replays[alone] = Replay(history, alone, parameters) if missed else replays[frozenset()]
+            replays[alone] = Replay(script, alone, parameters) if missed else replays[frozenset()]
         for names, replay in replays.items():
             bill = bills.setdefault(names, [0, 0])
             bill[0] += replay.usd
@@ -56,10 +47,9 @@ def replay_all(threads: Iterable[History], parameters: Parameters) -> Bills:
 
 
 def compare_policies(ledger: Ledger, book: PriceBook, parameters: Parameters) -> dict[str, Any]:
-    threads = list(histories(ledger, book, parameters.settings))
-    unpriced = sum(1 + step.hits for history in threads for step in history.steps if step.rates is UNPRICED)
+    unpriced = sum(not book.for_call(call) for transcript in ledger.transcripts for call in transcript.calls)
     priced = not unpriced or unpriced < sum(len(transcript.calls) for transcript in ledger.transcripts)
-    bills = replay_all(threads, parameters)
+    bills = replay_all(scripts(ledger, book, parameters.settings, parameters.now), parameters)
     baseline, written = bills.get(frozenset(), (0, 0))
 
     def saving(names: frozenset[str]) -> dict[str, Any]:
@@ -72,11 +62,11 @@ def compare_policies(ledger: Ledger, book: PriceBook, parameters: Parameters) ->
 
     rows = [
         {"name": name, "what": what, "upper_bound": name in UPPER_BOUNDS, **saving(frozenset({name}))}
-        for name, what in POLICIES.items()
+        for name, what in DESCRIPTIONS.items()
     ]
     feasible = [names for names in bills if names.isdisjoint(UPPER_BOUNDS)] if baseline else [frozenset[str]()]
     best = min(feasible, key=lambda names: bills.get(names, [0])[0] + len(names) * WORTH_A_SETTING * baseline)
-    chosen = [name for name in POLICIES if name in best]
+    chosen = [name for name in DESCRIPTIONS if name in best]
     return {
         "baseline_usd": baseline if priced else None,
         "unpriced_calls": unpriced,

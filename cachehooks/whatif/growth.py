@@ -54,7 +54,7 @@ def project_session(ledger: Ledger, book: PriceBook, session_id: str | None) -> 
         return None
     steps = [max(0, b.context - a.context) for a, b in zip(calls, calls[1:]) if not b.marks & marks.COMPACTED]
     growth, output = sum(steps) / max(1, len(steps)), sum(call.output for call in calls) / len(calls)
-    stakes = Stakes(last.context + last.output, prefix_size(transcript.history[0]), last.ttl or TTL_5M, rates)
+    stakes = Stakes(last.context + last.output, prefix_size(transcript.all_calls[0]), last.ttl or TTL_5M, rates)
 
     def turns(context: int) -> float:
         reads = NEXT_TURNS * context + growth * NEXT_TURNS * (NEXT_TURNS - 1) / 2

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cachehooks.transcript import calls as marks
-from cachehooks.whatif.steps import History, Step
+from cachehooks.whatif.steps import Script, Step
 
 
 class Moves(NamedTuple):
@@ -15,10 +15,10 @@ class Moves(NamedTuple):
     spared: set[int]  # the calls whose prune no longer happens
 
 
-def _segments(history: History) -> Iterator[list[Step]]:
+def _segments(script: Script) -> Iterator[list[Step]]:
     """Steps between compactions: a prune cannot move across one."""
     segment: list[Step] = []
-    for step in history.steps:
+    for step in script.steps:
         if step.call.marks & marks.COMPACTED:
             yield segment
             segment = []
@@ -34,14 +34,14 @@ def _move(moves: Moves, prune: Step, target: Step, prefix: int) -> None:
         moves.spared.add(prune.number)
 
 
-def move_prunes(history: History, to_cold: bool, within_calls: int | None) -> Moves:
+def move_prunes(script: Script, to_cold: bool, within_calls: int | None) -> Moves:
     """Each prune goes to the nearest cold call, or else to the first prune of its segment."""
     moves = Moves(Counter(), set())
-    for segment in _segments(history):
+    for segment in _segments(script):
         prunes = [step for step in segment if step.cause == "prune" and step.shrunk]
         targets = [step for step in segment if step.cause in ("ttl_expiry", "model_switch")] if to_cold else prunes[:1]
         for prune in prunes if targets else ():
             distance, _, target = min((abs(t.number - prune.number), t.number, t) for t in targets)
             if distance and (within_calls is None or distance <= within_calls):
-                _move(moves, prune, target, history.prefix)
+                _move(moves, prune, target, script.prefix)
     return moves

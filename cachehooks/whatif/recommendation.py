@@ -4,17 +4,12 @@ from __future__ import annotations
 
 from cachehooks.settings.schema import Settings
 from cachehooks.system.json_text import dumps
+from cachehooks.whatif.policies import SWITCHES
 
-# policy: (table, the key that turns it on, its value)
-SWITCHES = {
-    "trim_when_cold": ("trim", "mode", "auto"),
-    "bounded_history": ("bounded_history", "enabled", True),
-    "compact_before_expiry": ("compact_before_expiry", "enabled", True),
-    "keep_warm": ("keep_warm", "enabled", True),
-}
 ASSUMPTIONS = [
     "The same prompts and replies follow. Logs cannot show the effect on answer quality, or files read again.",
-    "A tool result's size is the growth of the context between two calls, and any result may be cleared.",
+    "A tool result's size is the growth of the context between two calls. Only those that a trim may clear are.",
+    "Nothing acts in a `claude -p` run or after an exit. A session with no sign of an exit counts as left open.",
     "A policy knows only the past, and pays for pings and summaries in sessions that nobody came back to.",
     "A ping renews the session's whole TTL, which is unproven against the real server.",
     "Upper bounds need hindsight or a change in the client, and are never recommended.",
@@ -23,7 +18,7 @@ ASSUMPTIONS = [
 
 def settings_lines(policies: list[str], settings: Settings) -> dict[str, list[str]]:
     switches = [SWITCHES[name] for name in policies if name in SWITCHES]
-    tables = {table: getattr(settings, table)._replace(**{key: value}) for table, key, value in switches}
+    tables = {s.table: getattr(settings, s.table)._replace(**{s.key: s.on}) for s in switches}
     lines = []
     for table, values in ({"warn": settings.warn, **tables} if tables else {}).items():
         changed = {k: v for k, v in values._asdict().items() if v != getattr(getattr(Settings(), table), k)}

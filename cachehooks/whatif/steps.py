@@ -1,32 +1,44 @@
-"""A thread's calls as the steps at which a policy could matter. Runs of ordinary hits are only summed."""
+"""A session as the steps at which a policy could matter. Runs of ordinary hits are only summed."""
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
+from math import inf
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from cachehooks.cache.clock import prefix_size
-from cachehooks.cache.misses import SMALLEST_LOSS, shrinkage
-from cachehooks.ledger.load import Ledger, Transcript
-from cachehooks.policy.rules import action_delay
+from cachehooks.cache.misses import Miss, shrinkage
+from cachehooks.ledger.load import Ledger
+from cachehooks.policy.planner import calm_limits
 from cachehooks.pricing.book import PriceBook
 from cachehooks.pricing.rates import Rates
 from cachehooks.settings.schema import Settings
+from cachehooks.system.client_settings import ClientSettings
 from cachehooks.transcript import calls as marks
-from cachehooks.transcript.calls import TTL_1H, TTL_5M, Call
+from cachehooks.transcript.calls import SMALLEST_LOSS, Call
+from cachehooks.transcript.scan import Thread
+from cachehooks.transcript.session import TOOL_RESULT, Item, Session
 
 UNPRICED = Rates(0, 0, 0, 0, 0)
 
 
+class Gap(NamedTuple):
+    """The time after a call."""
+
+    after: Call
+    rates: Rates  # of that call
+    open_spans: list[tuple[float, float]]  # when a client had the session open, with someone there
+    mid_turn: bool
+
+
 class Step(Struct, gc=False):
     call: Call
-    previous: Call | None
     rates: Rates
-    number: int  # of the call in its thread
-    results: int  # how many of the thread's tool results have arrived
-    gap: float = 0
+    number: int  # of the call in its session
+    gap: Gap | None = None  # before the call
     lost: int = 0
     cause: str = ""
     shrunk: int = 0
@@ -39,58 +51,73 @@ class Step(Struct, gc=False):
     hits_output: int = 0
 
 
-class History(Struct):
+class Script(Struct):
+    """What a replay plays."""
+
     steps: list[Step]
-    result_sizes: list[int]
-    last: Call
+    results: list[Item]
     prefix: int
     is_main: bool
-    advisors_usd: float
+    idle_compaction: bool
+    last_gap: Gap | None = None  # if the session has not gone on
+    advisors_usd: float = 0
 
 
-def histories(ledger: Ledger, book: PriceBook, settings: Settings) -> Iterator[History]:
+def scripts(ledger: Ledger, book: PriceBook, settings: Settings, now: float) -> Iterator[Script]:
+    allows_idle_compaction = cache(lambda folder: ClientSettings(folder).allows_idle_compaction())
     for transcript in ledger.transcripts:
-        threads = defaultdict(list)
-        for call in transcript.calls:
-            threads[call.thread].append(call)
-        firsts = {call.thread: call for call in reversed(transcript.history)}
-        # A fork's first own call, or the first inside a date range, still has a call before it.
-        before = {} if transcript.calls is transcript.history else {c.id: p for p, c in transcript.pairs()}
-        for name, calls in threads.items():
-            history = History([], [], calls[-1], prefix_size(firsts[name]), not (name or transcript.is_subagent), 0)
-            _fill(history, calls, before.get(calls[0].id), transcript, book, settings)
-            yield history
+        own = {call.id for call in transcript.calls}
+        for name, session in transcript.sessions().items():
+            results = [item for item in session.items if item.kind == TOOL_RESULT]
+            is_main, prefix = not (name or transcript.is_subagent), prefix_size(session.calls[0])
+            script = Script([], results, prefix, is_main, allows_idle_compaction(transcript.folder))
+            _add_steps(script, session, own, transcript.misses, book, settings)
+            if (last := session.calls[-1]).id in own:
+                script.last_gap = _last_gap(last, script.steps[-1].rates, transcript.endings[name], now)
+            if script.steps:
+                yield script
 
 
-def _fill(
-    history: History,
-    calls: list[Call],
-    previous: Call | None,
-    transcript: Transcript,
-    book: PriceBook,
-    settings: Settings,
+def _spans(after: Call, closed_at: float, opened_at: float, end: float) -> list[tuple[float, float]]:
+    first = [] if after.marks & marks.UNATTENDED else [(after.at, min(closed_at, end))]
+    return [*first, (opened_at, end)] if opened_at else first
+
+
+def _gap(previous: Call, rates: Rates, call: Call) -> Gap:
+    if not (call.closed_at or call.marks & marks.RESUMED):
+        return Gap(previous, rates, _spans(previous, inf, 0, call.started), bool(call.marks & marks.TOOL_RESULT))
+    # Where no row says when, the client is taken to have exited at once and come back just in time.
+    opened_at = 0 if call.marks & marks.UNATTENDED else call.opened_at or call.started
+    return Gap(previous, rates, _spans(previous, call.closed_at, opened_at, call.started), mid_turn=False)
+
+
+def _last_gap(last: Call, rates: Rates, ending: Thread, now: float) -> Gap | None:
+    if ending.marks & marks.COMPACTED:
+        return None
+    closed_at = ending.closed_at or (0 if ending.marks & marks.RESUMED else inf)
+    return Gap(last, rates, _spans(last, closed_at, 0, now), ending.open_tools > 0)
+
+
+def _add_steps(
+    script: Script, session: Session, own: set[str], misses: dict[str, Miss], book: PriceBook, settings: Settings
 ) -> None:
-    shortest_gap = min(action_delay(TTL_5M, settings), action_delay(TTL_1H, settings))
-    high, misses, sizes = settings.bounded_history.high_tokens, transcript.misses, history.result_sizes
+    """A fork's first own call, or the first inside a date range, still has a call before it."""
+    calm_seconds, calm_tokens = calm_limits(settings)
     step = None
-    for number, call in enumerate(calls):
+    for number, call in enumerate(session.calls):
+        if call.id not in own:
+            step = None
+            continue
         rates = book.rates(call.model, call.context, call.marks) or UNPRICED
         for advisor in call.advisors:
-            history.advisors_usd += (book.for_call(advisor) or UNPRICED).call_cost(advisor)
-        if previous is None:
-            history.steps.append(step := Step(call, None, rates, number, 0))
-            previous = call
-            continue
-        growth, gap = call.first_context - previous.context, call.started - previous.started
-        from_tools = call.marks & marks.TOOL_RESULT
-        if from_tools and growth > previous.output and not call.marks & (marks.PROMPT | marks.SKILL | marks.COMPACTED):
-            sizes.append(growth - previous.output)
+            script.advisors_usd += (book.for_call(advisor) or UNPRICED).call_cost(advisor)
+        previous = session.calls[number - 1]
         if (
             step
-            and gap < shortest_gap
+            and call.started - previous.started < calm_seconds
+            and (call.marks & marks.TOOL_RESULT or previous.context + previous.output <= calm_tokens)
             and rates is step.rates
-            and growth > -SMALLEST_LOSS
-            and (from_tools or previous.context + previous.output <= high)
+            and call.first_context - previous.context > -SMALLEST_LOSS
             and call.read
             and call.id not in misses
             and not call.marks & marks.COMPACTED
@@ -101,10 +128,10 @@ def _fill(
             step.hits_write_1h += call.write_1h
             step.hits_read += call.read
             step.hits_output += call.output
-        else:
-            step = Step(call, previous, rates, number, len(sizes), gap if previous.started else 0)
+            continue
+        script.steps.append(step := Step(call, rates, number))
+        if number:
+            step.gap = _gap(previous, book.for_call(previous) or UNPRICED, call)
             step.shrunk = 0 if call.marks & marks.COMPACTED else shrinkage(previous, call)
             if miss := misses.get(call.id):
                 step.lost, step.cause = miss.lost, miss.cause
-            history.steps.append(step)
-        previous = call

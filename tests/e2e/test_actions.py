@@ -4,6 +4,8 @@ import base64
 import json
 import re
 
+import pytest
+
 from tests.e2e.harness.mock_api import Reply, is_summary_request
 from tests.e2e.harness.prefix_cache import first_broken_layer
 
@@ -131,13 +133,13 @@ def test_auto_mode_trims_a_session_that_goes_cold_or_resumes_cold(new_box):
     box.age(3600)
     count = len(box.api.requests)
     terminal = box.open("--continue")
-    terminal.expect("Trimmed 19 tool results")
+    terminal.expect("Trimmed 20 tool results")
     box.turn(terminal, "and so does this")
     assert len(box.api.requests) == count + 1
     assert size(box.api.requests[-1]) < 0.6 * size(box.api.requests[-2])
 
 
-def test_a_trim_queued_while_cold_does_nothing_once_warm(new_box):
+def test_no_trim_is_queued_while_a_turn_waits_on_a_cold_cache(new_box):
     box = new_box
     terminal = long_session(box, LOW_THRESHOLDS + '[trim]\nmode = "auto"\n')
     box.api.script.append(Reply(tools=[("Bash", {"command": "touch made.txt", "description": "touch"})]))
@@ -145,13 +147,26 @@ def test_a_trim_queued_while_cold_does_nothing_once_warm(new_box):
     terminal.expect("Do you want to proceed")
     terminal.until(lambda: "touch made.txt" in box.rows(), "the tool call in the transcript")
     box.age(3600)
-    terminal.until(lambda: list(box.state.glob("sessions/*/memos/trim-*")), "the queued trim")
-    terminal.pump(1)
-    terminal.press("\r")
-    terminal.expect("left the history alone: the cache is now warm")
+    terminal.pump(3)
+    send_again(box, terminal)
     box.turn(terminal, "again")
-    assert CLEARED not in json.dumps(box.api.requests)
-    assert not any(map(is_summary_request, box.api.requests))
+    assert "cachehooks" not in json.dumps([body["messages"][1:] for body in box.api.requests])
+
+
+@pytest.mark.parametrize("goes_on", [True, False])
+def test_after_a_rewind_the_dialog_counts_only_the_live_branch(new_box, goes_on):
+    box = new_box
+    box.settings(LOW_THRESHOLDS)
+    terminal = box.open()
+    box.grow(terminal, 200_000)
+    box.script_reads(12)
+    box.turn(terminal, "read them all")
+    terminal.rewind()
+    if goes_on:
+        box.turn(terminal, "another way")
+    box.age(3600)
+    terminal.submit("go on")
+    terminal.expect(r"1. Send as it is, 2[12]\dk tokens: about \$1.\d\d 2. Compact first")
 
 
 def test_python_failing_sends_the_prompt_untrimmed_and_starts_no_summary(new_box):
@@ -213,6 +228,18 @@ def test_compact_before_expiry(new_box):
     box.turn(terminal, "back again")
     (outcome,) = box.json("report")["actions"]
     assert (outcome["action"], outcome["spent_usd"] > 0, outcome["saved_usd"] > 1) == ("compact", True, True)
+
+
+def test_the_compaction_follows_the_last_ping(new_box):
+    box = new_box
+    box.env["CLAUDE_CODE_PROMPT_CACHE_TTL"] = "1h"
+    policies = "[compact_before_expiry]\nenabled = true\n[keep_warm]\nenabled = true\nmax_minutes = 0.1\n"
+    terminal = box.open()
+    box.grow(terminal, 150_000)
+    box.settings("[warn]\nlead_1h_seconds = 3596\n" + policies)
+    terminal.expect("Compacted while the cache was warm")
+    ping, summary = box.api.requests[2:]
+    assert ping["max_tokens"] == 1 and '"ttl": "1h"' in json.dumps(ping) and is_summary_request(summary)
 
 
 def test_keep_warm_adds_nothing_and_stops_at_the_first_ping_that_misses(new_box):

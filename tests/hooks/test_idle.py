@@ -34,14 +34,17 @@ def test_the_timer_rings_once_and_the_alert_shows_once(plugin):
 
 @pytest.mark.parametrize("event", ["UserPromptSubmit", "PreCompact", "SessionEnd", "a new call"])
 def test_activity_calls_the_alert_off(plugin, event):
-    session = started(plugin, 0)
+    session, witness = started(plugin, 0), started(plugin, 0)
+    until(lambda: len(plugin.timers()) == 2)
     if event == "a new call":
         session.age(3010).wait(3010).turn(10).save()
     else:
         plugin.hook(event, session, prompt="hi")
         session.age(3010)
+    until(plugin.tick(witness.age(3010)).exists)
     time.sleep(QUIET_SECONDS)
     assert not plugin.tick(session).exists()
+    assert len(plugin.timers()) == (1 if event == "SessionEnd" else 2)
 
 
 def test_after_a_sleep_the_countdown_is_fresh_or_absent(plugin):

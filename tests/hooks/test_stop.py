@@ -1,5 +1,5 @@
-import threading
-
+from cachehooks.events.hooks import stop
+from tests.support.in_process import Bridge, be_the_client
 from tests.support.sessions import large
 
 
@@ -8,7 +8,7 @@ def test_the_heads_up_comes_at_the_threshold_and_at_each_doubling(plugin):
     said = [bool(plugin.stop(session.turn(write))) for write in (50_000, 90_000, 10_000, 100_000, 30_000, 1_000)]
     assert said == [False, True, False, False, True, False]
     plugin.start(session.compact().save(), "compact")
-    assert "/compact first: about $0.44 in all, against $1.44" in plugin.stop(session.turn(180_000))
+    assert "/compact first: about $0.48 in all, against $1.44" in plugin.stop(session.turn(180_000))
 
 
 def test_it_is_silent_where_compact_would_not_pay(plugin):
@@ -16,11 +16,12 @@ def test_it_is_silent_where_compact_would_not_pay(plugin):
     assert plugin.stop(large(plugin, context=50_000)) == ""
 
 
-def test_it_waits_for_the_reply_to_reach_the_transcript(plugin):
-    session = plugin.new_session().turn(30_000).prompt().save()
-    plugin.start(session)
-    threading.Timer(0.2, session.call(200_000).save).start()
-    assert "230k tokens" in plugin.hook("Stop", session)["systemMessage"]
+def test_it_waits_for_the_reply_to_reach_the_transcript(home, monkeypatch):
+    be_the_client(monkeypatch, home)
+    bridge = Bridge(home.new_session().turn(30_000).prompt())
+    monkeypatch.setattr(stop, "LONGEST_WAIT_SECONDS", 60)
+    monkeypatch.setattr(stop.time, "sleep", lambda seconds: bridge.session.call(200_000).save())
+    assert "230k tokens" in bridge.ask("Stop")["systemMessage"]
 
 
 def test_a_costly_miss_early_in_a_long_turn_is_told_once(plugin):

@@ -2,6 +2,8 @@
 
 import copy
 import json
+from collections import defaultdict
+from statistics import median
 
 import pytest
 
@@ -15,6 +17,7 @@ from cachehooks.transcript import calls as marks
 from cachehooks.transcript.calls import main_thread
 from cachehooks.transcript.lines import open_transcript
 from cachehooks.transcript.scan import Scan
+from cachehooks.transcript.session import OUTPUT_KINDS, TOOL_RESULT
 from cachehooks.transcript.tail import Tail, read_tail
 
 
@@ -41,7 +44,7 @@ def test_totals_misses_and_causes(home, corpus):
 
 def test_the_tail_agrees_with_a_full_scan(corpus):
     for transcript in load_ledger([str(corpus)]).transcripts:
-        if whole := [call for call in transcript.history if not call.thread]:
+        if whole := [call for call in transcript.all_calls if not call.thread]:
             tail = read_tail(transcript.path)
             ends = [(c.id, c.started, c.context, c.ttl if c.cached else 0) for c in (tail.calls[-1], whole[-1])]
             assert ends[0] == ends[1] and tail.first.id == whole[0].id
@@ -78,3 +81,24 @@ def test_held_prompts_really_missed(corpus):
         print(f"priced as {price_as}: held {len(held)} of {len(prompts)}, of which {sum(held)} missed")
         assert sum(held) >= 0.97 * len(held) > 0
         assert len(held) <= len(prompts) / 40
+
+
+def test_a_results_size_is_estimated_well_without_the_next_call(corpus):
+    """The real size is the context's growth less the output, where one result came between two calls."""
+    ratios = defaultdict(list)
+    for transcript in load_ledger([str(corpus)], with_items=True).transcripts:
+        for session in transcript.sessions().values():
+            added = defaultdict(list)
+            for item in session.items:
+                added[item.entered] += [] if item.kind in OUTPUT_KINDS else [item]
+            for number, (previous, call) in enumerate(zip(session.calls, session.calls[1:]), 1):
+                real = call.first_context - previous.context - previous.output
+                if [item.kind for item in added[number]] == [TOOL_RESULT] and real > 0:
+                    if not (previous.marks & marks.UNFINISHED or call.marks & marks.COMPACTED):
+                        ratios[call.model].append(added[number][0].estimate / real)
+    assert len(ratios) == 10
+    for model, values in ratios.items():
+        error = median(abs(ratio - 1) for ratio in values)
+        print(f"{model}: {len(values)} results, median ratio {median(values):.2f}, median error {error:.1%}")
+        assert abs(median(values) - 1) < 0.04
+        assert error < 0.14 or len(values) < 100

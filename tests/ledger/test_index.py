@@ -3,10 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from cachehooks.cache.remedies import label_of
 from cachehooks.ledger import scanning
 from cachehooks.ledger.load import load_ledger
 from cachehooks.transcript import scan
-from tests.support.sessions import large, misses_of
+from tests.support.sessions import TOOLS, large, log_request, misses_of
 
 
 def written():
@@ -72,3 +73,25 @@ def test_a_fork_counts_once_and_its_first_call_is_judged_against_the_copy(home):
     assert (miss["session_id"], miss["cause"], miss["lost_tokens"]) == (fork.path.stem, "resume", 290_000)
     totals = home.json("report")["totals"]
     assert (totals["calls"], totals["output_tokens"]) == (4, 400)
+
+
+@pytest.mark.parametrize(("has_request_rows", "cause"), [(True, "tools_changed"), (False, "resume")])
+def test_every_command_gives_a_forks_miss_the_same_cause(plugin, has_request_rows, cause):
+    def turn(session, write, read, **sent):
+        session.prompt()
+        request = has_request_rows and log_request(session, [{"role": "user", "content": "hi"}], **sent)
+        return session.call(write, read, requestRef=request or None).save()
+
+    def fork_of(parent):
+        fork = plugin.new_session()
+        fork.rows = [{**row, "sessionId": fork.path.stem} for row in parent.rows if "uuid" in row]
+        fork.last_row = parent.last_row
+        return fork.save().wait(20)
+
+    parent = turn(plugin.new_session(), 300_000, 0)
+    fork = turn(fork_of(fork_of(parent)).prompt(), 300_000, 0, tools=TOOLS[:1])
+    commands = (["misses"], ["misses", fork.path], ["session", fork.path])
+    assert [[miss["cause"] for miss in plugin.json(*argv)["misses"]] for argv in commands] == [[cause]] * 3
+    assert plugin.json("diff", fork.path, "--call", 2)["cause"] == cause
+    assert f"{label_of(cause)}:" in plugin.prompt(fork, "/cachehooks:misses")["reason"]
+    assert f"{label_of(cause)}:" in plugin.stop(fork)

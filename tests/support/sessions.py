@@ -22,6 +22,15 @@ def large(home, idle=0, context=300_000, **options):
     return home.new_session(idle + 10, **options).turn(30_000).wait(10).turn(context - 30_000).save()
 
 
+def with_results(home, count, size=10_000, session=None, **options):
+    """One turn that reads `count` files of `size` tokens each, at 2.4 characters a token."""
+    session = session or home.new_session(10 * 3600, **options)
+    session.turn(10 if session.rows else 30_000, output=0, tool="Read")
+    for left in reversed(range(count)):
+        session.tool_result("x" * int(2.4 * size)).call(size, output=0, tool="Read" if left else "")
+    return session
+
+
 def clock_of(session):
     return read_clock(read_tail(str(session.save().path)), time.time())
 

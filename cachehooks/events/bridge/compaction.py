@@ -1,34 +1,50 @@
-"""A queued trim or compaction has reached its turn. It runs only if its reason still holds."""
+"""A queued trim or compaction has reached its turn. Unless the user chose it, the planner must still want it."""
 
 from __future__ import annotations
 
-from typing import Any
+import msgspec
 
-from cachehooks.events.bridge.spent import write_receipt
+from cachehooks.events.bridge.placeholders import placeholders
 from cachehooks.events.event import Event
+from cachehooks.events.wire import BridgeReply, CompactRequest, Order
+from cachehooks.live.records import note_failure, write_receipt
 from cachehooks.live.situation import Situation
-from cachehooks.live.trimming import plan_trim, replacements
+from cachehooks.policy import clearing
 from cachehooks.text import counted, tokens
+from cachehooks.transcript.session import Item
 
 
-def handle(event: Event) -> dict[str, Any]:
-    order, situation = event.fields["order"], Situation(event.state, event.transcript)
-    do = order["do"]
-    if not order["chosen"]:
-        overtaken = order["gap"] != situation.clock.gap
-        if overtaken or (do == "trim" and situation.is_warm) or (do == "compact" and not situation.is_warm):
-            return {"skip": f"cachehooks left the history alone: the cache is now {situation.cache_state}."}
-    if do == "compact":
+def handle(event: Event) -> BridgeReply:
+    request = msgspec.convert(event.fields, CompactRequest)
+    order, held = request["order"], set(request["rows"])
+    situation = Situation(event.notes, event.transcript, event.now)
+    situation.results = [result for result in situation.results if result.row in held]
+    if order["chosen"]:
+        results = clearing.to_trim(situation.results, situation.settings.trim)
+    elif (action := situation.next_action) and action.kind == order["do"] and action.at <= event.now:
+        results = list(action.clears)
+    else:
+        return _skip(situation, order, f"left the history alone: the cache is now {situation.cache_state}")
+    if order["do"] == "compact":
         return {"summarise": True}
-    plan = plan_trim(situation, do, set(event.fields["rows"]))
-    if not plan.freed:
-        return {"skip": "cachehooks found no tool result that is safe to clear."}
-    replace = replacements(plan, situation.transcript)
-    context = situation.stakes.context
+    if not results:
+        return _skip(situation, order, "found no tool result that is safe to clear")
+    return _trim(situation, results, order["then"])
+
+
+def _skip(situation: Situation, order: Order, why: str) -> BridgeReply:
+    if order["gap"] == situation.clock.gap:
+        note_failure(situation, order["do"])
+    return {"skip": f"cachehooks {why}."}
+
+
+def _trim(situation: Situation, results: list[Item], then: str) -> BridgeReply:
+    replace, context = placeholders(results, situation.transcript), situation.stakes.context
+    freed = min(context, clearing.freed_by(results))
     outcome = (
-        f"Trimmed {counted(len(plan.results), 'tool result')} with no request: {tokens(context)} tokens down to "
-        f"about {tokens(context - plan.freed)}. The originals stay in the transcript. {order['then']}"
+        f"Trimmed {counted(len(results), 'tool result')} with no request: {tokens(context)} tokens down to "
+        f"about {tokens(context - freed)}. The originals stay in the transcript. {then}"
     )
-    write_receipt(situation, "trim", situation.now, {}, plan.freed)
-    event.state.memos.write("compaction", cache=situation.cache_state, outcome=outcome.strip())
+    write_receipt(situation, "trim", situation.now, {}, freed)
+    situation.notes.memos.compaction_outcome.write(outcome.strip())
     return {"replace": replace}

@@ -2,42 +2,24 @@
 
 from __future__ import annotations
 
-import time
-from typing import Any
-
-from cachehooks.events.effects import Effect, compaction, show
+from cachehooks.events.effects import show, start_action
 from cachehooks.events.event import Event
-from cachehooks.events.hooks.file_changed import is_our_tick
+from cachehooks.events.wire import BridgeReply, Effect
 from cachehooks.live.naming import session_name
-from cachehooks.live.outlook import current_outlook, due_actions, due_alert, phase_at
-from cachehooks.live.situation import Situation
-from cachehooks.live.start import read_start
-from cachehooks.live.trimming import plan_trim
-
-PING_PROMPT = "This is an automatic cache refresh. Use no tools, do not think, and reply with the single word: ok"
+from cachehooks.live.outlook import due_action, due_alert, phase_at
+from cachehooks.live.refresh import refresh
 
 
-def handle(event: Event) -> dict[str, Any]:
-    if not is_our_tick(event):
+def handle(event: Event) -> BridgeReply:
+    if not event.is_our_tick():
         return {}
-    state, now = event.state, time.time()
-    outlook = current_outlook(state, event.transcript, exact=True)
+    notes, now = event.notes, event.now
+    situation, outlook = refresh(notes, event.transcript, now)
     effects: list[Effect] = []
-    if (alert := due_alert(state, outlook, now)) and state.memos.claim(f"shown-{outlook['gap']}"):
-        effects += show(f"{alert} [{session_name(read_start(state).project, event.transcript)}]")
+    if (action := due_action(notes, outlook, now)) and notes.memos.started_actions[action["key"]].claim():
+        effects.append(start_action(action["kind"], situation))
+    if (alert := due_alert(notes, outlook, now)) and notes.memos.shown[outlook["lifetime"]].claim():
+        effects += show(f"{alert} [{session_name(situation.start.project, event.transcript)}]")
         if suggestion := phase_at(outlook, now)["suggest"]:
             effects.append({"suggest": suggestion})
-    for action in due_actions(state, outlook, now)[:1]:
-        if state.memos.claim(action["key"]):
-            effects += _act(event, action["do"], outlook["gap"], now)
     return {"effects": effects}
-
-
-def _act(event: Event, do: str, gap: str, now: float) -> list[Effect]:
-    if do in ("trim", "evict"):
-        return [compaction(do, gap)] if plan_trim(Situation(event.state, event.transcript), do).freed else []
-    if event.state.memos.read("active").get("gap") == gap:  # a prompt or a compaction is already on its way
-        return []
-    return [
-        compaction(do, gap) if do == "compact" else {"ping": PING_PROMPT, "order": {"do": do, "gap": gap, "at": now}}
-    ]

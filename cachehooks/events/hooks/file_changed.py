@@ -3,27 +3,26 @@
 from __future__ import annotations
 
 import os
-import time
-from typing import Any
 
 from cachehooks.events.event import Event, say
-from cachehooks.live.outlook import current_outlook, due_alert
+from cachehooks.live.current import current_outlook
+from cachehooks.live.outlook import due_alert
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cachehooks.events.wire import HookReply
 
 
-def is_our_tick(event: Event) -> bool:
-    return os.path.realpath(event.text("file_path")) == os.path.realpath(event.state.tick_path)
-
-
-def handle(event: Event) -> dict[str, Any]:
-    if not is_our_tick(event):
+def handle(event: Event) -> HookReply:
+    if not event.is_our_tick():
         return {}
-    outlook = current_outlook(event.state, event.transcript, exact=True)
-    alert = due_alert(event.state, outlook, time.time())
-    if not alert or not event.state.memos.claim(f"alerted-{outlook['gap']}"):
+    outlook = current_outlook(event.notes, event.transcript, event.now, exact=True)
+    alert = due_alert(event.notes, outlook, event.now)
+    if not alert or not event.notes.memos.alerted[outlook["lifetime"]].claim():
         return {}
     from cachehooks.live.naming import session_name
     from cachehooks.live.notify import terminal_sequence
 
     name = session_name(os.environ.get("CLAUDE_PROJECT_DIR") or event.text("cwd"), event.transcript)
-    toast = {} if event.bridge else say(f"{alert} [{name}]")  # the hooks module shows a lasting line instead
+    toast = say("" if event.bridge else f"{alert} [{name}]")  # the hooks module shows a lasting line instead
     return {**toast, "terminalSequence": terminal_sequence(name, alert)}

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from cachehooks.events.event import Event
+from cachehooks.events.wire import HookReply
 from cachehooks.live.messages import compaction_outcome
 from cachehooks.live.situation import Situation
 
 
-def handle(event: Event) -> dict[str, Any]:
-    situation = Situation(event.state, event.transcript)
-    event.state.memos.write("active", gap=situation.clock.gap)
-    outcome = compaction_outcome(situation) if situation.is_worth_a_word else ""
-    event.state.memos.write("compaction", cache=situation.cache_state, outcome=outcome)
+def handle(event: Event) -> HookReply:
+    situation, memos = Situation(event.notes, event.transcript, event.now), event.notes.memos
+    memos.active.write(situation.clock.gap)
+    memos.compaction_outcome.write(compaction_outcome(situation) if situation.is_worth_a_word else "")
     return {}

@@ -2,46 +2,19 @@
 
 from __future__ import annotations
 
-import time
-
 from cachehooks.events.event import COMMAND_PREFIX, Event, block, say
-from cachehooks.live.outlook import current_outlook, fill_in, phase_at, unsaid_notices
+from cachehooks.events.guard import is_machine_turn, may_hold
+from cachehooks.live.current import current_outlook
+from cachehooks.live.outlook import fill_in, phase_at, stored_outlook, unsaid_notices
 from cachehooks.state.logs import log
-from cachehooks.system.host import TERMINAL, UNATTENDED, current_host
+from cachehooks.system.host import UNATTENDED, current_host
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
-MACHINE_OPENINGS = (
-    "<task-notification",
-    "<teammate-message",
-    "<cross-session-message",
-    "<channel ",
-    "Another Claude session sent a message",
-)
-PERSON_ORIGINS = ("", "composer", "bridge", "sdk")
+    from cachehooks.events.wire import HookReply
 
 
-def is_machine_turn(event: Event) -> bool:
-    return (
-        event.text("prompt").lstrip().startswith(MACHINE_OPENINGS)
-        or event.fields.get("source") not in (None, "user")
-        or event.text("cachehooks_bridge") not in PERSON_ORIGINS
-    )
-
-
-def may_hold(event: Event, outlook: dict[str, Any]) -> bool:
-    """Only a prompt typed in this terminal, between turns, can be given back."""
-    memos = event.state.memos
-    if current_host() != TERMINAL or ((outlook["awaits_tool"] or outlook["awaits_reply"]) and memos.has("active")):
-        return False
-    if event.bridge:
-        return event.text("cachehooks_bridge") in ("", "composer")
-    return not memos.has("has-schedules")  # to an ordinary hook, a scheduled prompt looks typed
-
-
-def handle(event: Event) -> dict[str, Any]:
+def handle(event: Event) -> HookReply:
     prompt = event.text("prompt").strip()
     if prompt.startswith(COMMAND_PREFIX):
         from cachehooks.events.slash.answer import answer
@@ -49,14 +22,15 @@ def handle(event: Event) -> dict[str, Any]:
         return block(answer(event, prompt).text, echo_prompt=False)
     if current_host() == UNATTENDED:
         return {}
-    state, now = event.state, time.time()
-    outlook = current_outlook(state, event.transcript)
-    if outlook.get("was_stale"):
+    notes, now = event.notes, event.now
+    if not (outlook := stored_outlook(notes, event.transcript, now, exact=False)):
         log("timings", "StaleOutlook 0")
+        outlook = current_outlook(notes, event.transcript, now)
     phase, line = phase_at(outlook, now), ""
-    if "line" in phase and not is_machine_turn(event) and state.memos.claim(f"guarded-{outlook['gap']}"):
-        if "hold" in phase and may_hold(event, outlook):
+    if phase["line"] and not is_machine_turn(event) and notes.memos.guarded[outlook["gap"]].claim():
+        if phase["hold"] and may_hold(event, outlook):
             return block(fill_in(phase["hold"], outlook, now), echo_prompt=True)
         line = fill_in(phase["line"], outlook, now)
-    state.memos.write("active", gap=outlook["gap"])
-    return say(*unsaid_notices(state, outlook), line)
+    notes.memos.active.write(outlook["gap"])
+    notes.facts.turn_ended.drop()
+    return say(*unsaid_notices(notes, outlook), line)

@@ -5,7 +5,11 @@ from __future__ import annotations
 from cachehooks.events.event import Event
 from cachehooks.system.processes import client_identity
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cachehooks.events.wire import HookReply
 
-def handle(event: Event) -> dict[str, object]:
-    event.state.memos.write("ended", client=client_identity())
+
+def handle(event: Event) -> HookReply:
+    event.notes.memos.ended_by.write(client_identity())
     return {}

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import time
-from typing import Any
 
 from cachehooks.events.event import Event, say
+from cachehooks.events.wire import HookReply
 from cachehooks.live import messages
 from cachehooks.live.outlook import unsaid_notices
 from cachehooks.live.refresh import refresh
 from cachehooks.live.review import review_turn
+from cachehooks.live.shapes import Outlook
 from cachehooks.live.situation import Situation
 from cachehooks.live.start import is_open, read_start
 from cachehooks.live.watchdog import ensure_timer
@@ -21,28 +22,28 @@ from cachehooks.system.processes import client_identity
 LONGEST_WAIT_SECONDS = 0.4
 
 
-def handle(event: Event) -> dict[str, Any]:
+def handle(event: Event) -> HookReply:
     if current_host() == UNATTENDED:
         return {}
-    state, start = event.state, read_start(event.state)
-    is_known = is_open(state, start) or (start.client and start.client == client_identity())
+    notes, start = event.notes, read_start(event.notes)
+    is_known = is_open(notes, start) or (start.client and start.client == client_identity())
     if not is_known:  # the plugin was enabled in mid-session
         from cachehooks.events.hooks.session_start import adopt
 
         adopt(event)
     situation, outlook = _refresh_after_reply(event)
-    ensure_timer(state)
+    ensure_timer(notes)
     if event.fields.get("session_crons"):
-        state.memos.claim("has-schedules")
+        notes.memos.has_schedules.claim()
     else:
-        state.memos.drop("has-schedules")
-    return say(*unsaid_notices(state, outlook), review_turn(situation), _heads_up(situation))
+        notes.memos.has_schedules.drop()
+    return say(*unsaid_notices(notes, outlook), review_turn(situation), _heads_up(situation))
 
 
-def _refresh_after_reply(event: Event) -> tuple[Situation, dict[str, Any]]:
-    deadline, gap_at_prompt = time.monotonic() + LONGEST_WAIT_SECONDS, event.state.memos.take("active").get("gap", "")
+def _refresh_after_reply(event: Event) -> tuple[Situation, Outlook]:
+    deadline, gap_at_prompt = time.monotonic() + LONGEST_WAIT_SECONDS, event.notes.memos.active.take()
     while True:
-        situation, outlook = refresh(event.state, event.transcript)
+        situation, outlook = refresh(event.notes, event.transcript, event.now)
         clock = situation.clock
         if clock.gap not in ("", gap_at_prompt) and not (clock.awaits_reply or clock.awaits_tool or clock.compacted):
             return situation, outlook
@@ -53,12 +54,11 @@ def _refresh_after_reply(event: Event) -> tuple[Situation, dict[str, Any]]:
 
 
 def _heads_up(situation: Situation) -> str:
-    stakes, memos = situation.stakes, situation.state.memos
+    stakes, memos = situation.stakes, situation.notes.memos
     if not (situation.is_worth_a_word and situation.is_warm and stakes.compaction_pays):
         return ""
-    measure, amount = ("usd", stakes.stake) if stakes.priced else ("tokens", stakes.context)
-    told = memos.read("heads-up")
-    if amount < 2 * told.get(measure, 0) or not memos.claim(f"heads-up-{situation.clock.gap}"):
+    told, amount = (memos.heads_up_usd, stakes.stake) if stakes.priced else (memos.heads_up_tokens, stakes.context)
+    if amount < 2 * told.read() or not memos.heads_up[situation.clock.gap].claim():
         return ""
-    memos.write("heads-up", **{measure: amount})
+    told.write(amount)
     return messages.heads_up(situation)

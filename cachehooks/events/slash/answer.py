@@ -8,8 +8,8 @@ import os
 from typing import NamedTuple
 
 from cachehooks.errors import UserError
-from cachehooks.events.effects import Effect
 from cachehooks.events.event import COMMAND_PREFIX, Event
+from cachehooks.events.wire import Effect
 from cachehooks.state.logs import log_error
 from cachehooks.text import plain
 
@@ -55,7 +55,7 @@ def _route(event: Event, name: str, arguments: list[str]) -> Answer:
     if name == "misses" and not has_transcript:
         return Answer("This session has made no call yet.", [])
     presets = {
-        "diff": [event.transcript if has_transcript else event.state.id],
+        "diff": [event.transcript if has_transcript else event.session_id],
         "misses": ["--limit=10", event.transcript],
         "report": ["--top=3"],
         "setup": ["--yes"],

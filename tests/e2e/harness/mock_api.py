@@ -21,8 +21,8 @@ class Reply:
 
 
 def is_summary_request(body):
-    tail = json.dumps([as_blocks(message["content"]) for message in body["messages"][-2:]])
-    return "<summary>" in tail and "<analysis>" in tail
+    last = next(message for message in reversed(body["messages"]) if message["role"] == "user")
+    return "<summary>" in json.dumps(as_blocks(last["content"])[-1])
 
 
 class MockApi(ThreadingHTTPServer):

@@ -119,6 +119,8 @@ class Sandbox(Home):
                 aged = TIMESTAMP.sub(earlier, file.read())
                 file.seek(0)
                 file.write(aged)
+        for facts in self.state.glob("sessions/*/facts"):
+            os.utime(facts)  # an edit in place, followed by an append, would pass for an append alone
 
     def client_settings(self, **values):
         path = self.config / "settings.json"

@@ -78,6 +78,18 @@ class Terminal:
         self.pump(0.7)  # an Enter that comes sooner is taken as part of a paste
         self.press("\r")
 
+    def rewind(self, prompts=1):
+        """Goes back to before one of the latest prompts, and clears it from the input box."""
+        self.submit("/rewind")
+        self.expect("Restore the code and/or conversation|Restore and fork|to the point before")
+        for _ in range(prompts):
+            self.press("\x1b[A")
+        self.press("\r")
+        self.expect("1. Restore")
+        self.press("\r")
+        self.pump(0.7)
+        self.press("\x15")
+
     def exit(self):
         self.press("\x15")
         self.submit("/exit")

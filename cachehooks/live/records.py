@@ -1,0 +1,34 @@
+"""Writes down how an action went: a receipt for the reports, and a note for the planner."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from cachehooks.live.situation import Situation
+from cachehooks.state.receipts import RECEIPTS, Receipt
+
+
+def write_receipt(situation: Situation, action: str, at: float, usage: Mapping[str, int], cleared: int = 0) -> None:
+    if call := situation.clock.call:
+        receipt = Receipt(
+            action=action,
+            at=at,
+            after_call=call.id,
+            model=call.model,
+            context_tokens=call.context + call.output,
+            cleared_tokens=cleared,
+            input_tokens=usage.get("input_tokens", 0),
+            write_tokens=usage.get("cache_creation_input_tokens", 0),
+            read_tokens=usage.get("cache_read_input_tokens", 0),
+            output_tokens=usage.get("output_tokens", 0),
+        )
+        RECEIPTS.add(situation.notes.id, receipt)
+
+
+def note_ping(situation: Situation, after: float) -> None:
+    situation.notes.facts.done.write({**situation.done, "pings": situation.done["pings"] + 1, "pinged_after": after})
+
+
+def note_failure(situation: Situation, kind: str) -> None:
+    """So that the planner goes on to its next action, or leaves the gap to the alert."""
+    situation.notes.facts.done.write({**situation.done, "failed": [*situation.done["failed"], kind]})

@@ -1,0 +1,76 @@
+"""The shapes of the outlook and of the notes. Readers import this only for type checking, as it needs `typing`."""
+
+from __future__ import annotations
+
+from typing import TypedDict
+
+from cachehooks.policy.pause import ActionKind
+
+
+class Phase(TypedDict):
+    """A stretch of time with its finished messages; one that does not apply is empty."""
+
+    start: float
+    state: str
+    line: str  # said at a prompt
+    hold: str  # said instead, if the prompt can be held
+    alert: str
+    suggest: str  # offered in the input box with the alert
+
+
+class Scheduled(TypedDict):
+    """The planner's next action."""
+
+    kind: ActionKind
+    at: float
+    until: float
+    key: str  # claimed when it is started
+    alert_from: float  # it makes the alert needless, unless it has still not started by then; 0 if it does not
+
+
+class Inputs(TypedDict):
+    """What an outlook was made from, besides the transcript's content."""
+
+    code: int
+    transcript: str
+    settings: list[int]
+    facts: list[int]
+
+
+class Outlook(TypedDict):
+    inputs: Inputs
+    stamp: list[int]  # of the transcript
+    read_to: int
+    gap: str
+    lifetime: str  # the gap, and how often the cache was renewed in it
+    ttl: int
+    lead: float
+    expires_at: float | None
+    awaits_tool: bool
+    awaits_reply: bool
+    complaint: str
+    will_miss: bool
+    figures: list[str]
+    phases: list[Phase]
+    action: Scheduled | None
+
+
+class Done(TypedDict):
+    """What our actions have done in one gap."""
+
+    gap: str
+    pings: int
+    pinged_after: float  # seconds from the start of the last call to the last ping
+    failed: list[str]
+
+
+class Rewind(TypedDict):
+    """A rewind that the transcript does not show yet."""
+
+    gap: str
+    end: int  # the offset at which the part that is kept ends
+
+
+class ResumeNotice(TypedDict):
+    after_call: str
+    predicted: str

@@ -1,0 +1,48 @@
+"""What the planner is given, and what it answers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Literal, NamedTuple
+
+from cachehooks.cache.clock import Clock
+from cachehooks.cache.stakes import Stakes
+from cachehooks.system.versions import supports
+from cachehooks.transcript.calls import TTL_1H
+from cachehooks.transcript.session import Item
+
+ActionKind = Literal["ping", "compact", "trim", "evict"]
+CLIENT_COMPACTS_FROM_TOKENS = 200_000
+CLIENT_COMPACTS_BEFORE_EXPIRY = 360  # idle minute 54
+
+
+class Client(NamedTuple):
+    """What the client lets us do, and what it does by itself."""
+
+    acts: bool
+    trims: bool
+    version: str
+    idle_compaction: bool  # its settings allow it
+
+    def will_compact(self, stakes: Stakes) -> bool:
+        is_large = stakes.context >= CLIENT_COMPACTS_FROM_TOKENS and stakes.ttl == TTL_1H
+        return is_large and self.idle_compaction and supports(self.version, "idle compaction")
+
+
+class Pause(NamedTuple):
+    """A session between two calls."""
+
+    clock: Clock
+    stakes: Stakes
+    client: Client
+    results: Callable[[], Sequence[Item]]  # in the context, oldest first; asked for only when a rule needs them
+    keep_until: float | None = None  # from /cachehooks:keep; 0 is off
+    failed: Collection[str] = ()  # the kinds of action that were tried in this gap and came to nothing
+
+
+class Action(NamedTuple):
+    kind: ActionKind
+    at: float
+    until: float  # after this it is too late
+    usd: float
+    clears: Sequence[Item] = ()

@@ -1,0 +1,226 @@
+"""Builds sessions from rows: what enters the context, and what a rewind, a prune or a compaction takes out."""
+
+from __future__ import annotations
+
+from math import inf
+from typing import BinaryIO, NamedTuple
+
+from msgspec import Raw
+
+from cachehooks.system.json_text import parse_object
+from cachehooks.transcript import calls as marks
+from cachehooks.transcript import session as kinds
+from cachehooks.transcript.calls import SMALLEST_LOSS, Call
+from cachehooks.transcript.clearable import block_length, is_disposable, is_silent_hook, read_result
+from cachehooks.transcript.lines import lines_backwards, open_transcript
+from cachehooks.transcript.rows import MAX_LINE_BYTES, Block, Message, Row, salvage_row
+from cachehooks.transcript.scan import Scan, Thread
+from cachehooks.transcript.session import Item, Session
+from cachehooks.transcript.sizes import size_items
+
+UNSENT_ATTACHMENTS = ("prompt_snapshot", "hook_system_message")
+ROW_WRAPPING_BYTES = 400
+TRIMS_WITHIN_BYTES = 64 * 2**20
+
+
+class BranchPoint(NamedTuple):
+    """The conversation as it was before a prompt or command. A rewind hangs the next one on the same row."""
+
+    items: int
+    call: Call | None
+
+
+class Branch:
+    """Follows one thread, keeping the items of its live branch."""
+
+    def __init__(self) -> None:
+        self.session = Session([], [])
+        self.live: list[Item] = []
+        self.last_call: Call | None = None
+        self.predecessors: list[Call | None] = []
+        self.points: dict[str, BranchPoint] = {}  # by parent row, oldest first
+        self.aliases: dict[str, str] = {}  # rows that are no message and hang on a branch point
+        self.tools: dict[str, str] = {}
+        self.results: dict[str, Item] = {}  # by a result's row, and by the rows that hang on it
+        self.latest_result: Item | None = None  # while no other message has followed it
+
+    def add_call(self, call: Call) -> None:
+        self.predecessors.append(self.last_call)
+        self.session.calls.append(call)
+        self.last_call = call
+
+    def add_row(self, row: Row, offset: int, length: int) -> None:
+        message = row.message
+        if row.type == "assistant" and message:
+            self.latest_result = None
+            self._reply(message)
+        elif row.type == "user" and message:
+            self._user(row, message, offset)
+        elif row.subtype == "compact_boundary":
+            self._cut(BranchPoint(0, None))
+            self.points, self.aliases, self.results = {}, {}, {}
+        elif row.uuid or row.type == "unreadable":
+            self._other(row, length)
+
+    def finish(self) -> Session:
+        if self.latest_result:  # what follows it may not be written yet
+            self.latest_result.clearable = False
+        size_items(self.session.items, self.session.calls, [*self.predecessors, self.last_call])
+        _carry_over_trims(self.session.items)
+        _apply_prunes(self.session, self.predecessors)
+        return self.session
+
+    def _add(self, kind: str, length: int) -> Item:
+        item = Item(kind, length, len(self.session.calls))
+        self.session.items.append(item)
+        self.live.append(item)
+        return item
+
+    def _cut(self, point: BranchPoint) -> None:
+        for item in self.live[point.items :]:
+            item.left = len(self.session.calls)
+        del self.live[point.items :]
+        self.last_call = point.call
+
+    def _reply(self, message: Message) -> None:
+        for block in message.content if type(message.content) is list else ():
+            if block.type == "text":
+                self._add(kinds.REPLY, len(block.text))
+            elif block.input:
+                item = self._add(kinds.TOOL_INPUT, len(block.input))
+                item.tool = self.tools[_text(block.id)] = block.name or ""
+            else:
+                self._add(kinds.REPLY if block.content else kinds.THINKING, len(block.content or block.thinking))
+
+    def _user(self, row: Row, message: Message, offset: int) -> None:
+        content = message.content or ""
+        if isinstance(content, list) and content[0].type == "tool_result":
+            for block in content:
+                self.latest_result = self._result(block, row, offset, is_alone=len(content) == 1)
+            return
+        self._follow_rewind(row.parentUuid or "")
+        if row.isMeta:
+            self._hang(row, keeps_result=True)
+        else:
+            self.latest_result = None
+        kind = kinds.SUMMARY if row.isCompactSummary else kinds.ATTACHMENT if row.isMeta else kinds.PROMPT
+        self._add(kind, len(content.encode()) if isinstance(content, str) else sum(map(block_length, content)))
+
+    def _result(self, block: Block, row: Row, offset: int, is_alone: bool) -> Item:
+        if block.type != "tool_result":
+            return self._add(kinds.ATTACHMENT, block_length(block))
+        use_id = _text(block.tool_use_id)
+        tool = self.tools.get(use_id, "")
+        length, is_data = read_result(block, tool)
+        item = self.results[row.uuid or "-"] = self._add(kinds.TOOL_RESULT, length)
+        item.tool, item.tool_use_id, item.row, item.offset = tool, use_id, row.uuid or "", offset
+        item.clearable = is_data and is_alone and bool(row.uuid)
+        return item
+
+    def _follow_rewind(self, parent: str) -> None:
+        parent = self.aliases.get(parent, parent)
+        if point := self.points.get(parent):
+            self._cut(point)
+            while next(reversed(self.points)) != parent:
+                self.points.popitem()
+        elif parent or not self.points:
+            self.points[parent] = BranchPoint(len(self.live), self.last_call)
+
+    def _other(self, row: Row, length: int) -> None:
+        parent = self.aliases.get(row.parentUuid or "", row.parentUuid)
+        if parent and parent in self.points and row.uuid:
+            self.aliases[row.uuid] = parent
+        self._hang(row, keeps_result=not is_disposable(row))
+        if row.attachment and row.attachment.type not in UNSENT_ATTACHMENTS and not is_silent_hook(row):
+            self._add(kinds.ATTACHMENT, len(row.rendered) or max(0, length - ROW_WRAPPING_BYTES))
+
+    def _hang(self, row: Row, keeps_result: bool) -> None:
+        """The client may tie the row to a result by its parent link or by its place in the file."""
+        if owner := self.results.get(row.parentUuid or ""):
+            self.results[row.uuid or "-"] = owner
+        for result in (owner, self.latest_result) if keeps_result else ():
+            if result:
+                result.clearable = False
+
+
+def _text(raw: Raw) -> str:
+    return bytes(raw).decode(errors="replace").strip('"')
+
+
+def _carry_over_trims(items: list[Item]) -> None:
+    """A trim writes the results that it keeps again, and no call measures them a second time."""
+    earlier: dict[str, Item] = {}
+    for item in items:
+        if item.kind == kinds.TOOL_RESULT:
+            original = earlier.get(item.tool_use_id)
+            if original and original.left == item.entered and original.length == item.length:
+                item.tokens = original.tokens
+            earlier[item.tool_use_id] = item
+
+
+def _apply_prunes(session: Session, predecessors: list[Call | None]) -> None:
+    """The client does not say what it pruned. Older models lose their thinking at a prompt; then old results go."""
+    oldest = 0
+    for number, (previous, call) in enumerate(zip(predecessors, session.calls)):
+        shrunk = previous.context - call.first_context if previous else 0
+        if shrunk < SMALLEST_LOSS:
+            continue
+        while oldest < len(session.items) and session.items[oldest].left <= number:
+            oldest += 1
+        for kind in (kinds.THINKING, kinds.TOOL_RESULT) if call.marks & marks.PROMPT else (kinds.TOOL_RESULT,):
+            for index in range(oldest, len(session.items)):
+                item = session.items[index]
+                if shrunk <= 0 or item.entered >= number:
+                    break
+                if item.kind == kind and item.left > number:
+                    item.left, shrunk = number, shrunk - item.tokens
+
+
+def scan_sessions(file: BinaryIO, scan: Scan, until: float = inf) -> dict[str, Session]:
+    """Runs a new scan, and gives each thread's session by its name."""
+    branches: dict[str, Branch] = {}
+    calls, seen = scan.calls, 0
+
+    def listen(row: Row, thread: Thread, offset: int, length: int) -> None:
+        nonlocal seen
+        branch = branches.get(thread.name) or branches.setdefault(thread.name, Branch())
+        if len(calls) > seen:
+            branch.add_call(calls[seen])
+            seen += 1
+        branch.add_row(row, offset, length)
+
+    scan.read(file, until, listen)
+    return {name: branch.finish() for name, branch in branches.items()}
+
+
+def _last_summary(path: str, end: float) -> int:
+    """Where the present history starts. Trims are read through, for the sizes that were measured before them."""
+    newest = 0
+    with open(path, "rb") as file:
+        for offset, line in lines_backwards(path, b"compact_boundary"):
+            row = salvage_row(line)
+            if offset < end and row and row.subtype == "compact_boundary" and not row.isSidechain:
+                newest = newest or offset
+                file.seek(offset + len(line))
+                first = parse_object(file.readline(MAX_LINE_BYTES)) or {}
+                if newest - offset > TRIMS_WITHIN_BYTES or (first.get("isCompactSummary") and "copyOf" not in first):
+                    return offset
+    return 0 if newest <= TRIMS_WITHIN_BYTES else newest
+
+
+def read_session(path: str, end: float = inf) -> Session:
+    """The main thread since its last summary, as if the file stopped at `end`. A missing file has no items."""
+    try:
+        with open_transcript(path) as file:
+            return scan_sessions(file, Scan(offset=_last_summary(path, end)), end).get("") or Session([], [])
+    except OSError:
+        return Session([], [])
+
+
+def end_of_row(path: str, uuid: str) -> int | None:
+    """The offset after the row, or after the compaction that kept it. None if it is not written yet."""
+    for offset, line in lines_backwards(path, uuid.encode()):
+        row = salvage_row(line)
+        if row and (row.uuid == uuid or row.subtype == "compact_boundary"):
+            return offset + len(line)
+    return None

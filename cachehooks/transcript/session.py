@@ -1,0 +1,39 @@
+"""The one model of a conversation: its calls, and the items that they sent."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+
+from cachehooks.transcript.calls import Call
+
+PROMPT, ATTACHMENT, SUMMARY, TOOL_RESULT = "prompt", "attachment", "summary", "tool result"
+REPLY, THINKING, TOOL_INPUT = "reply", "thinking", "tool input"
+OUTPUT_KINDS = (REPLY, THINKING, TOOL_INPUT)
+NEVER = 2**31
+
+
+class Item(Struct, array_like=True, gc=False):
+    """One thing in the context. It holds no text."""
+
+    kind: str
+    length: int  # in bytes, as the transcript has it
+    entered: int  # the index of the first call that sent it
+    left: int = NEVER  # and of the first that no longer did
+    tokens: int = 0  # measured, where a call shows it; else the estimate
+    estimate: int = 0  # made without that call's usage
+    tool: str = ""
+    tool_use_id: str = ""
+    row: str = ""  # of a tool result, with its offset in the transcript
+    offset: int = 0
+    clearable: bool = False  # plain data, with nothing hanging on it
+
+
+class Session(Struct, gc=False):
+    """The main thread, or one subagent. Calls on abandoned branches were paid for, so they are here too."""
+
+    calls: list[Call]
+    items: list[Item]
+
+    def live_results(self) -> list[Item]:
+        """The tool results that the next request will send, oldest first."""
+        return [item for item in self.items if item.kind == TOOL_RESULT and item.left == NEVER]

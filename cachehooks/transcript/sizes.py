@@ -1,0 +1,110 @@
+"""Sizes a session's items in tokens, from its own usage."""
+
+from __future__ import annotations
+
+import re
+from bisect import insort
+from collections import defaultdict
+from functools import cache
+
+from cachehooks.transcript import calls as marks
+from cachehooks.transcript.calls import Call
+from cachehooks.transcript.session import OUTPUT_KINDS, THINKING, TOOL_RESULT, Item
+
+# Bytes of JSON per token in tool results, by the tokenizer.
+BYTES_PER_TOKEN_FROM_4_7, BYTES_PER_TOKEN_BEFORE = 2.4, 3.1
+BLOCK_TOKENS = 10  # what wraps a block
+SMALL_TOKENS = 150  # a smaller result says more about its wrapping than about its text
+PRIOR_SAMPLES = 1
+LARGEST_SURPRISE = 3
+
+
+@cache
+def bytes_per_token(model: str) -> float:
+    found = re.search(r"claude-(?:[a-z]+-)?(\d)(?:-(\d)(?!\d))?", model)
+    is_older = found and (int(found[1]), int(found[2] or 0)) < (4, 7)
+    return BYTES_PER_TOKEN_BEFORE if is_older else BYTES_PER_TOKEN_FROM_4_7
+
+
+class Estimator:
+    """Starts from the model's usual ratio, and learns how far off that is: in this session, and for each tool."""
+
+    def __init__(self) -> None:
+        self._session: list[float] = []
+        self._tools: dict[tuple[str, bool], list[float]] = defaultdict(list)
+
+    def estimate(self, items: list[Item], model: str) -> int:
+        ratio, total = bytes_per_token(model), 0
+        factor = _typical(self._session, 1)
+        for item in items:
+            usual = BLOCK_TOKENS + item.length / ratio
+            if item.kind == TOOL_RESULT:
+                usual *= _typical(self._tools[item.tool, usual < SMALL_TOKENS], 1 if usual < SMALL_TOKENS else factor)
+            item.tokens = item.estimate = int(usual)
+            total += item.tokens
+        return total
+
+    def learn(self, items: list[Item], measured: int, model: str) -> None:
+        usual = sum([BLOCK_TOKENS + item.length / bytes_per_token(model) for item in items])
+        first, is_small = items[0], usual < SMALL_TOKENS * len(items)
+        if all(item.kind == TOOL_RESULT for item in items) and measured < usual * LARGEST_SURPRISE:
+            if not is_small:
+                insort(self._session, measured / usual)
+            if all(item.tool == first.tool for item in items):
+                insort(self._tools[first.tool, is_small], measured / usual)
+
+
+def _typical(ordered: list[float], prior: float) -> float:
+    """The median, drawn towards the prior while there are few samples."""
+    count = len(ordered)
+    median = (ordered[(count - 1) // 2] + ordered[count // 2]) / 2 if count else 0
+    return (count * median + PRIOR_SAMPLES * prior) / (count + PRIOR_SAMPLES)
+
+
+def _share(total: int, items: list[Item]) -> None:
+    """In proportion to the estimates, and adding up exactly."""
+    weight = sum([item.estimate for item in items])
+    for item in items:
+        item.tokens = total * item.estimate // weight
+        total, weight = total - item.tokens, weight - item.estimate
+
+
+def _share_output(total: int, written: list[Item]) -> None:
+    """Thinking is stored shortened or not at all, so it gets what the other blocks do not explain."""
+    thinking = [item for item in written if item.kind == THINKING]
+    rest = total - sum([item.estimate for item in written if item.kind != THINKING])
+    if thinking and rest > 0:
+        _share(rest, thinking)
+    else:
+        _share(total, written)
+
+
+def size_items(items: list[Item], calls: list[Call], predecessors: list[Call | None]) -> None:
+    """`predecessors` has, for each call and for the next, the one before it on its branch."""
+    estimator, model = Estimator(), ""
+    output: dict[int, list[Item]] = defaultdict(list)
+    input: dict[int, list[Item]] = defaultdict(list)
+    for item in items:
+        if item.left > item.entered:
+            (output if item.kind in OUTPUT_KINDS else input)[item.entered].append(item)
+    for number, previous in enumerate(predecessors):
+        call = calls[number] if number < len(calls) else None
+        model, written, added = call.model if call else model, output[number], input[number]
+        expected_output, expected = estimator.estimate(written, model), estimator.estimate(added, model)
+        if previous is None:
+            continue
+        growth, output_tokens = call.first_context - previous.context if call else 0, previous.output
+        if previous.marks & marks.UNFINISHED and written:
+            by_length = growth * expected_output // (expected_output + expected) if call else expected_output
+            output_tokens = max(output_tokens, min(by_length, LARGEST_SURPRISE * expected_output))
+        _share_output(output_tokens, written)
+        if call and added and _is_credible(growth - output_tokens, expected, previous, call):
+            _share(growth - output_tokens, added)
+            if not previous.marks & marks.UNFINISHED:
+                estimator.learn(added, growth - output_tokens, model)
+
+
+def _is_credible(measured: int, expected: int, previous: Call, call: Call) -> bool:
+    """After a miss, the growth can come from anywhere in the request; and anything dropped hides some."""
+    intact = call.first_read >= previous.cached > 0
+    return expected < measured * LARGEST_SURPRISE and (intact or measured < expected * LARGEST_SURPRISE)
