@@ -1,10 +1,11 @@
 import time
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cachehooks.ledger.tally import tally_ledger, totals_of
+from cachehooks.ledger.tally import tally_ledger, usage_of
 from cachehooks.settings.load import load
 from cachehooks.settings.schema import BoundedHistory, CompactBeforeExpiry, Settings, Warn
 from cachehooks.whatif.compare import ACTION_SETS, TTLS, compare_policies, replay_all
@@ -18,7 +19,8 @@ HOUR = 3600
 
 
 def compare(session, settings=None, later=0):
-    result = compare_policies(ledger_of(session), BOOK, Parameters(settings or Settings(), session.now + later))
+    parameters = Parameters(settings or Settings(), session.now + later)
+    result = msgspec.to_builtins(compare_policies(ledger_of(session), BOOK, parameters))
     return result, {row["name"]: row for row in result["policies"]}
 
 
@@ -144,7 +146,7 @@ def random_session(home, steps):
 @given(events)
 def test_with_no_policy_the_replay_gives_the_real_bill(home, steps):
     session = random_session(home, steps)
-    bill = totals_of(tally_ledger(ledger_of(session), BOOK))["cost_usd"]
+    bill = usage_of(tally_ledger(ledger_of(session), BOOK)).cost_usd
     assert compare(session)[0]["baseline_usd"] == pytest.approx(bill, rel=1e-9)
 
 

@@ -10,23 +10,26 @@ from pathlib import Path
 
 import click
 import orjson
+from msgspec.structs import astuple
 
 from cachehooks.cli.output import settings_or_defaults
 from cachehooks.cli.reading import price_book, price_option, reads_ledger
 from cachehooks.errors import UserError
-from cachehooks.ledger.listings import CALL_COLUMNS, Row, call_rows
+from cachehooks.ledger.figures import CallRow
+from cachehooks.ledger.listings import call_rows
 from cachehooks.ledger.load import Ledger
 from cachehooks.system.files import read_bytes
+from cachehooks.system.json_text import fields_of
 from cachehooks.text import plain
 
 OUTSIDE_TEXT = ("message_id", "session_id", "project", "model", "client_version")
 FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-def _defused(row: Row, for_spreadsheet: bool) -> Row:
+def _defused(row: CallRow, for_spreadsheet: bool) -> CallRow:
     for column in OUTSIDE_TEXT:
-        text = plain(row[column])
-        row[column] = f"'{text}" if for_spreadsheet and text.lstrip().startswith(FORMULA_STARTS) else text
+        text = plain(getattr(row, column))
+        setattr(row, column, f"'{text}" if for_spreadsheet and text.lstrip().startswith(FORMULA_STARTS) else text)
     return row
 
 
@@ -48,9 +51,9 @@ def export(ledger: Ledger, layout: str | None, output: Path | None, price_as: st
         if as_csv:
             text = io.TextIOWrapper(stream, encoding="utf-8", newline="")
             writer = csv.writer(text, lineterminator="\n")
-            writer.writerow(CALL_COLUMNS)
-            writer.writerows(row.values() for row in rows)
+            writer.writerow(CallRow.__struct_encode_fields__)
+            writer.writerows(map(astuple, rows))
             text.detach()
         else:
-            stream.writelines(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows)
+            stream.writelines(orjson.dumps(fields_of(row), option=orjson.OPT_APPEND_NEWLINE) for row in rows)
         stream.flush()

@@ -7,7 +7,6 @@ import msgspec
 
 from cachehooks.cli.output import json_option, print_json, print_lines
 from cachehooks.fingerprint.log import FINGERPRINTS, Fingerprint
-from cachehooks.render.layout import table
 from cachehooks.text import counted, folder_name, local_time, utc_time
 from cachehooks.transcript.find import find_session
 
@@ -38,6 +37,8 @@ def fingerprints(session: str | None, limit: int, as_json: bool) -> None:
             {"fingerprints": [{"number": n, **msgspec.to_builtins(s), "at": utc_time(s.at)} for n, s, _ in rows]}
         )
     elif rows:
+        from cachehooks.render.tables import figures, label, name, table
+
         cells = (
             (
                 s.session_id[:8],
@@ -50,6 +51,7 @@ def fingerprints(session: str | None, limit: int, as_json: bool) -> None:
             )
             for n, s, p in rows[-limit:]
         )
-        print_lines(table("session<|#|when<|source<|client<|project~|changed~", cells))
+        columns = [label("session"), *figures("#"), *map(label, ("when", "source", "client"))]
+        print_lines(table([*columns, name("project"), name("changed")], cells))
     else:
         click.echo("No fingerprint is logged yet. The plugin logs one at every session start.")

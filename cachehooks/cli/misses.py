@@ -5,11 +5,11 @@ from __future__ import annotations
 import click
 
 from cachehooks.cli.output import json_option, print_json, print_lines, settings_or_defaults
-from cachehooks.cli.reading import price_book, price_option, reads_ledger, rule_option, unreadable
+from cachehooks.cli.reading import price_book, price_option, reads_ledger, rule_option
 from cachehooks.ledger.listings import miss_rows
 from cachehooks.ledger.load import Ledger
 from cachehooks.ledger.study_rule import apply_study_rule
-from cachehooks.render.report import miss_lines
+from cachehooks.render.listings import miss_lines
 from cachehooks.text import counted
 
 
@@ -25,7 +25,7 @@ def misses(ledger: Ledger, limit: int | None, rule: str, price_as: str | None, a
         apply_study_rule(ledger)
     rows = miss_rows(ledger, price_book(settings_or_defaults(), price_as))
     if as_json:
-        print_json({"misses": rows[-limit:] if limit else rows, "unreadable": unreadable(ledger)})
+        print_json({"misses": rows[-limit:] if limit else rows, "unreadable": ledger.problems})
     elif rows:
         print_lines(miss_lines(rows, limit))
     else:

@@ -14,7 +14,8 @@ from typing import Any
 import click
 
 from cachehooks.errors import UserError
-from cachehooks.ledger.load import Ledger, Problem, Scope, load_ledger
+from cachehooks.ledger.figures import Problem
+from cachehooks.ledger.load import Ledger, Scope, load_ledger
 from cachehooks.pricing.book import PriceBook
 from cachehooks.settings.schema import Settings
 from cachehooks.state import retention
@@ -110,7 +111,3 @@ def price_book(settings: Settings, price_as: str | None) -> PriceBook:
     if price_as and PriceBook(settings).rates(price_as) is None:
         raise UserError(f"No price is known for '{plain(price_as)}'. Give a full model id, such as claude-opus-5-6.")
     return PriceBook(settings, price_as)
-
-
-def unreadable(ledger: Ledger) -> list[dict[str, Any]]:
-    return [problem._asdict() for problem in ledger.problems]

@@ -8,12 +8,11 @@ from pathlib import Path
 import click
 
 from cachehooks.cli.output import json_option, print_json, print_lines, settings_or_defaults
-from cachehooks.cli.reading import price_book, price_option, reads_ledger, rule_option, unreadable
+from cachehooks.cli.reading import price_book, price_option, reads_ledger, rule_option
 from cachehooks.errors import UserError
 from cachehooks.ledger.load import Ledger
 from cachehooks.ledger.study_rule import apply_study_rule
 from cachehooks.ledger.summary import summarise
-from cachehooks.render.report import report_lines
 from cachehooks.text import plain
 
 
@@ -37,7 +36,7 @@ def report(ledger: Ledger, html: Path | None, top: int, rule: str, price_as: str
         whatif = compare_policies(ledger, book, Parameters(settings, time.time()))
     if rule == "study":
         apply_study_rule(ledger)
-    summary = summarise(ledger, book, None if html else top) | {"unreadable": unreadable(ledger)}
+    summary = summarise(ledger, book, None if html else top)
     if html and whatif:
         from cachehooks.render.html import render_page
 
@@ -46,4 +45,6 @@ def report(ledger: Ledger, html: Path | None, top: int, rule: str, price_as: str
     if as_json:
         print_json(summary)
     elif not html:
+        from cachehooks.render.report import report_lines
+
         print_lines(report_lines(summary, top))

@@ -9,7 +9,8 @@ from cachehooks.cli.reading import read_ledger
 from cachehooks.ledger.listings import call_rows, miss_rows
 from cachehooks.ledger.load import Scope
 from cachehooks.pricing.book import PriceBook
-from cachehooks.render.report import call_lines, miss_lines
+from cachehooks.render.listings import call_lines, miss_lines
+from cachehooks.system.json_text import fields_of
 from cachehooks.transcript.calls import main_thread
 from cachehooks.transcript.find import find_session
 
@@ -25,11 +26,12 @@ def session(name: str | None, as_json: bool) -> None:
     for transcript in ledger.transcripts:
         transcript.keep(main_thread(transcript.calls) or transcript.calls)
         for row in call_rows(transcript, book):
-            number += row["pass"] == "message"
-            rows.append({"number": number, **row})
+            number += row.pass_ == "message"
+            rows.append((number, row))
     misses = miss_rows(ledger, book)
     if as_json:
-        print_json({"session_id": rows[0]["session_id"] if rows else session_id, "calls": rows, "misses": misses})
+        calls = [{"number": number, **fields_of(row)} for number, row in rows]
+        print_json({"session_id": rows[0][1].session_id if rows else session_id, "calls": calls, "misses": misses})
     elif rows:
         print_lines([*call_lines(rows), *(["", *miss_lines(misses, None)] if misses else [])])
     else:

@@ -9,7 +9,7 @@ import click
 from cachehooks.cli.output import json_option, print_json, print_lines, settings_or_defaults
 from cachehooks.live.notes import SessionNotes
 from cachehooks.live.situation import Situation
-from cachehooks.render.status import by_urgency, status_fields, status_lines, status_table
+from cachehooks.render.status import by_urgency, status_fields, status_lines
 from cachehooks.system.paths import projects_dir
 from cachehooks.text import plain
 from cachehooks.transcript.find import all_sessions, changed_at, file_stem, find_session, session_id_of
@@ -42,6 +42,9 @@ def status(session: str | None, as_json: bool) -> None:
     elif session:
         print_lines(status_lines(situations[0]))
     elif situations:
-        print_lines(status_table(situations))
+        from cachehooks.render.clocks import clock_table
+        from cachehooks.render.tables import lines_of
+
+        print_lines(lines_of(clock_table(situations)))
     else:
         click.echo(f"No session in {plain(projects_dir())} was active in the last 24 hours.")

@@ -3,24 +3,28 @@
 from __future__ import annotations
 
 import contextlib
-import shutil
 import sys
 import time
 
 import click
+from rich.console import Group
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
 
 from cachehooks.cli.output import print_lines, settings_or_defaults
 from cachehooks.live.notes import SessionNotes
 from cachehooks.live.situation import Situation
 from cachehooks.live.start import every_start, is_open
-from cachehooks.render.status import status_table
+from cachehooks.render.clocks import clock_table
+from cachehooks.render.tables import lines_of
 from cachehooks.system.host import UNATTENDED
 from cachehooks.text import local_time
 from cachehooks.transcript.calls import TTL_1H
 from cachehooks.transcript.find import all_sessions, changed_at, file_stem
 
 RELIST_SECONDS = 5
-OWN_SCREEN, SHARED_SCREEN, HOME, CLEAR_LINE, CLEAR_BELOW = "\x1b[?1049h", "\x1b[?1049l", "\x1b[H", "\x1b[K", "\x1b[J"
+NONE_OPEN = "No session is open."
 
 
 def open_sessions() -> dict[str, str]:
@@ -32,9 +36,8 @@ def open_sessions() -> dict[str, str]:
     return sessions | {s.session_id: s.transcript for s in attended if is_open(SessionNotes(s.session_id), s)}
 
 
-def _frame(sessions: dict[str, str]) -> list[str]:
-    situations = [Situation(SessionNotes(name), path, time.time()) for name, path in sessions.items()]
-    return status_table(situations) if situations else ["No session is open."]
+def _table(sessions: dict[str, str]) -> Table:
+    return clock_table([Situation(SessionNotes(name), path, time.time()) for name, path in sessions.items()])
 
 
 @click.command()
@@ -43,17 +46,13 @@ def watch(once: bool) -> None:
     """A live table of every open session, the most urgent first."""
     settings_or_defaults()
     if once or not sys.stdout.isatty():
-        print_lines(_frame(open_sessions()))
+        sessions = open_sessions()
+        print_lines(lines_of(_table(sessions)) if sessions else [NONE_OPEN])
         return
-    click.echo(OWN_SCREEN, nl=False)
-    try:
-        with contextlib.suppress(KeyboardInterrupt):
-            while True:
-                sessions = open_sessions()
-                for _ in range(RELIST_SECONDS):
-                    lines = [f"{local_time(time.time(), '%H:%M:%S')}  Ctrl+C quits", "", *_frame(sessions)]
-                    visible = lines[: shutil.get_terminal_size().lines - 1]
-                    click.echo(HOME + "".join(f"{line}{CLEAR_LINE}\n" for line in visible) + CLEAR_BELOW, nl=False)
-                    time.sleep(1)
-    finally:
-        click.echo(SHARED_SCREEN, nl=False)
+    with contextlib.suppress(KeyboardInterrupt), Live(screen=True, auto_refresh=False) as live:
+        while True:
+            sessions = open_sessions()
+            for _ in range(RELIST_SECONDS):
+                clock = Text(f"{local_time(time.time(), '%H:%M:%S')}  Ctrl+C quits\n")
+                live.update(Group(clock, _table(sessions) if sessions else NONE_OPEN), refresh=True)
+                time.sleep(1)

@@ -12,7 +12,6 @@ from cachehooks.cli.output import json_option, print_json, print_lines, settings
 from cachehooks.cli.reading import price_book, price_option, reads_ledger
 from cachehooks.errors import UserError
 from cachehooks.ledger.load import Ledger
-from cachehooks.render.whatif import whatif_lines
 from cachehooks.settings.schema import Settings
 from cachehooks.text import plain
 from cachehooks.whatif.compare import compare_policies
@@ -69,5 +68,10 @@ def whatif(ledger: Ledger, session: str | None, price_as: str | None, as_json: b
         session = matches.pop()
     parameters = Parameters(settings, time.time(), options["summary_tokens"], options["prunes_within"])
     result = compare_policies(ledger, book, parameters)
-    result.update(growth=fit_growth(ledger, book), projection=project_session(ledger, book, session))
-    print_json(result) if as_json else print_lines(whatif_lines(result))
+    result.growth, result.projection = fit_growth(ledger, book), project_session(ledger, book, session)
+    if as_json:
+        print_json(result)
+    else:
+        from cachehooks.render.whatif import whatif_lines
+
+        print_lines(whatif_lines(result))

@@ -3,23 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 from cachehooks.cache.misses import Miss, extra_cost
 from cachehooks.cache.remedies import DOUBLE_WRITE, remedy_for
+from cachehooks.ledger.figures import CallRow, MissRow
 from cachehooks.ledger.load import Ledger, Transcript
 from cachehooks.pricing.book import PriceBook
 from cachehooks.text import utc_time
 from cachehooks.transcript import calls as marks
 from cachehooks.transcript.calls import Call
 
-Row = dict[str, Any]
 ORDINARY_CAUSES = ((marks.COMPACTED, "compaction"), (marks.FIRST, "first_call"), (marks.SKILL, "skill_load"))
-CALL_COLUMNS = (
-    *("message_id", "session_id", "project", "thread", "pass", "at", "model", "client_version", "ttl_seconds"),
-    *("gap_seconds", "input_tokens", "cache_write_tokens", "cache_write_1h_tokens", "cache_read_tokens"),
-    *("output_tokens", "context_tokens", "cost_usd", "write_kind", "miss_cause", "lost_tokens", "extra_usd"),
-)
 
 
 def ordinary_cause(call: Call) -> str:
@@ -35,31 +29,31 @@ def _extra_usd(call: Call, miss: Miss, book: PriceBook) -> float | None:
     return extra_cost(miss.lost, call, rates) if rates else None
 
 
-def miss_rows(ledger: Ledger, book: PriceBook) -> list[Row]:
+def miss_rows(ledger: Ledger, book: PriceBook) -> list[MissRow]:
     """Oldest first."""
     missed = sorted(((c, m, t) for t in ledger.transcripts for c, m in t.missed_calls()), key=lambda item: item[0].at)
     return [
-        {
-            "message_id": call.id,
-            "session_id": transcript.session_id,
-            "project": transcript.project,
-            "subagent": transcript.is_subagent or bool(call.thread),
-            "at": utc_time(call.at),
-            "model": call.model,
-            "client_version": call.version,
-            "cause": miss.cause,
-            "evidence": miss.evidence,
-            "lost_tokens": miss.lost,
-            "written_tokens": call.write,
-            "extra_usd": _extra_usd(call, miss, book),
-            "double_write": miss.after_rewrite,
-            "remedy": DOUBLE_WRITE if miss.after_rewrite else remedy_for(miss.cause),
-        }
+        MissRow(
+            message_id=call.id,
+            session_id=transcript.session_id,
+            project=transcript.project,
+            subagent=transcript.is_subagent or bool(call.thread),
+            at=utc_time(call.at),
+            model=call.model,
+            client_version=call.version,
+            cause=miss.cause,
+            evidence=miss.evidence,
+            lost_tokens=miss.lost,
+            written_tokens=call.write,
+            extra_usd=_extra_usd(call, miss, book),
+            double_write=miss.after_rewrite,
+            remedy=DOUBLE_WRITE if miss.after_rewrite else remedy_for(miss.cause),
+        )
         for call, miss, transcript in missed
     ]
 
 
-def call_rows(transcript: Transcript, book: PriceBook) -> Iterator[Row]:
+def call_rows(transcript: Transcript, book: PriceBook) -> Iterator[CallRow]:
     """An advisor's pass follows its call as a row of its own, so that the columns sum to the totals."""
     gaps = {c.id: round(c.started - p.started, 3) for p, c in transcript.pairs() if p.started and c.started}
     project = transcript.project
@@ -67,27 +61,26 @@ def call_rows(transcript: Transcript, book: PriceBook) -> Iterator[Row]:
         for part in (call, *call.advisors):
             own, rates = part is call, book.for_call(part)
             miss = transcript.misses.get(call.id) if own else None
-            values = (
-                call.id,
-                transcript.session_id,
-                project,
-                "subagent" if transcript.is_subagent or call.thread else "main",
-                "message" if own else "advisor",
-                utc_time(call.at),
-                part.model,
-                call.version,
-                part.ttl or None,
-                gaps.get(call.id) if own else None,
-                part.input,
-                part.write,
-                part.write_1h,
-                part.read,
-                part.output,
-                part.context,
-                round(rates.call_cost(part), 8) if rates else None,
-                "miss" if miss else ordinary_cause(part),
-                miss.cause if miss else None,
-                miss.lost if miss else 0,
-                _extra_usd(call, miss, book) if miss else None,
+            yield CallRow(
+                message_id=call.id,
+                session_id=transcript.session_id,
+                project=project,
+                thread="subagent" if transcript.is_subagent or call.thread else "main",
+                pass_="message" if own else "advisor",
+                at=utc_time(call.at),
+                model=part.model,
+                client_version=call.version,
+                ttl_seconds=part.ttl or None,
+                gap_seconds=gaps.get(call.id) if own else None,
+                input_tokens=part.input,
+                cache_write_tokens=part.write,
+                cache_write_1h_tokens=part.write_1h,
+                cache_read_tokens=part.read,
+                output_tokens=part.output,
+                context_tokens=part.context,
+                cost_usd=round(rates.call_cost(part), 8) if rates else None,
+                write_kind="miss" if miss else ordinary_cause(part),
+                miss_cause=miss.cause if miss else None,
+                lost_tokens=miss.lost if miss else 0,
+                extra_usd=_extra_usd(call, miss, book) if miss else None,
             )
-            yield dict(zip(CALL_COLUMNS, values))

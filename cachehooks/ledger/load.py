@@ -10,6 +10,7 @@ from typing import NamedTuple
 from cachehooks.cache.misses import Miss
 from cachehooks.errors import UserError
 from cachehooks.evidence import explain
+from cachehooks.ledger.figures import Problem
 from cachehooks.ledger.index import Entry, Index
 from cachehooks.ledger.scanning import Progress, scan_all
 from cachehooks.text import folder_name, plain
@@ -77,13 +78,6 @@ class Transcript:
         for previous, call in self.pairs() if self.misses else ():
             if (miss := self.misses.get(call.id)) and (after is None or previous.id in after):
                 miss.cause, miss.evidence = explain(previous, call, lineage)
-
-
-class Problem(NamedTuple):
-    path: str
-    reason: str
-    lines: int = 0
-    line_numbers: Sequence[int] = ()
 
 
 class Ledger(NamedTuple):

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from itertools import takewhile
-from typing import Any
 
 from cachehooks.cache.misses import expired, lost_tokens
+from cachehooks.ledger.figures import Outcome
 from cachehooks.ledger.load import Ledger
 from cachehooks.pricing.book import PriceBook
 from cachehooks.pricing.rates import Rates
@@ -15,9 +15,8 @@ from cachehooks.transcript import calls as marks
 from cachehooks.transcript.calls import Call, main_thread
 
 
-def action_outcomes(ledger: Ledger, book: PriceBook) -> list[dict[str, Any]]:
-    """One row per kind of action. `saved_usd` is net of `spent_usd`, and negative for a waste."""
-    sessions, rows = set(RECEIPTS.sessions()), dict[str, dict[str, Any]]()
+def action_outcomes(ledger: Ledger, book: PriceBook) -> list[Outcome]:
+    sessions, rows = set(RECEIPTS.sessions()), dict[str, Outcome]()
     for transcript in ledger.transcripts:
         if transcript.is_subagent or transcript.session_id not in sessions:
             continue
@@ -31,13 +30,13 @@ def action_outcomes(ledger: Ledger, book: PriceBook) -> list[dict[str, Any]]:
             previous, *following = calls[places[call_id] :]
             if own.isdisjoint(call.id for call in (previous, *following[:1])):
                 continue
-            row = rows.setdefault(action, {"action": action, "count": 0, "spent_usd": None, "saved_usd": None})
-            row["count"] += len(receipts)
+            row = rows.setdefault(action, Outcome(action))
+            row.count += len(receipts)
             if rates := book.for_call(previous):
                 spent = sum(_spent(receipt, rates) for receipt in receipts)
                 gain = _gain(action, previous, following, rates)
-                row["spent_usd"] = (row["spent_usd"] or 0) + spent
-                row["saved_usd"] = (row["saved_usd"] or 0) + gain - spent
+                row.spent_usd = (row.spent_usd or 0) + spent
+                row.saved_usd = (row.saved_usd or 0) + gain - spent
     return list(rows.values())
 
 

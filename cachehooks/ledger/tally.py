@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple
 
+from cachehooks.ledger.figures import Usage
 from cachehooks.ledger.load import Ledger, Transcript
 from cachehooks.pricing.book import PriceBook
 from cachehooks.pricing.rates import Rates
@@ -66,27 +67,19 @@ def tally_ledger(ledger: Ledger, book: PriceBook) -> list[Tally]:
     return tallies
 
 
-def totals_of(tallies: Iterable[Tally]) -> dict[str, float | None]:
-    calls = fresh = write = read = output = unpriced = 0
-    usd, any_priced = 0.0, False
+def usage_of(tallies: Iterable[Tally]) -> Usage:
+    usage, usd, any_priced = Usage(), 0.0, False
     for tally in tallies:
-        calls += tally.calls
-        fresh += tally.input
-        write += tally.write
-        read += tally.read
-        output += tally.output
+        usage.calls += tally.calls
+        usage.input_tokens += tally.input
+        usage.cache_write_tokens += tally.write
+        usage.cache_read_tokens += tally.read
+        usage.output_tokens += tally.output
+        usage.unpriced_calls += 0 if tally.rates else tally.calls or 1
         usd += tally.usd
         any_priced = any_priced or tally.rates is not None
-        unpriced += 0 if tally.rates else tally.calls or 1
-    return {
-        "calls": calls,
-        "input_tokens": fresh,
-        "cache_write_tokens": write,
-        "cache_read_tokens": read,
-        "output_tokens": output,
-        "cost_usd": usd if any_priced or not unpriced else None,
-        "unpriced_calls": unpriced,
-    }
+    usage.cost_usd = usd if any_priced or not usage.unpriced_calls else None
+    return usage
 
 
 def grouped(tallies: Iterable[Tally], key: Callable[[Tally], str]) -> dict[str, list[Tally]]:

@@ -8,10 +8,12 @@ from typing import Any
 import jinja2
 
 from cachehooks.cache.remedies import DOUBLE_WRITE, label_of
+from cachehooks.ledger.figures import Summary
 from cachehooks.ledger.load import Ledger, Transcript
-from cachehooks.render import layout, report
+from cachehooks.render import layout, words
 from cachehooks.text import duration, money, tokens
 from cachehooks.transcript.calls import main_thread
+from cachehooks.whatif.figures import Comparison
 
 MOST_POINTS = 300  # per session; misses and idle gaps are always kept
 IDLE_SECONDS = 300
@@ -35,7 +37,7 @@ def _timeline(transcript: Transcript) -> dict[str, Any]:
     return {"series": series, "gaps": gaps, "misses": misses}
 
 
-def render_page(summary: dict[str, Any], whatif: dict[str, Any], ledger: Ledger) -> str:
+def render_page(summary: Summary, whatif: Comparison, ledger: Ledger) -> str:
     """`summary` must list every session."""
     # A session's main thread where there is one, and otherwise its longest subagent.
     ranked = sorted(ledger.transcripts, key=lambda transcript: (not transcript.is_subagent, len(transcript.calls)))
@@ -43,16 +45,16 @@ def render_page(summary: dict[str, Any], whatif: dict[str, Any], ledger: Ledger)
     sessions = [
         {
             "cells": [
-                row["session_id"][:8],
-                row["project"],
-                layout.when(row["started_at"]),
-                f"{row['calls']:,}",
-                row["misses"],
-                money(row["cost_usd"]),
+                row.session_id[:8],
+                row.project,
+                layout.when(row.started_at),
+                f"{row.calls:,}",
+                row.misses,
+                money(row.cost_usd),
             ],
-            **_timeline(threads[row["session_id"]]),
+            **_timeline(threads[row.session_id]),
         }
-        for row in summary["dearest_sessions"]
+        for row in summary.dearest_sessions
     ]
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("page")), autoescape=True, trim_blocks=True
@@ -62,7 +64,7 @@ def render_page(summary: dict[str, Any], whatif: dict[str, Any], ledger: Ledger)
     return environment.get_template("report.html").render(
         summary=summary,
         whatif=whatif,
-        words=report,
-        data={"sessions": sessions, "days": [[day["name"], day["cost_usd"] or 0] for day in summary["days"]]},
+        words=words,
+        data={"sessions": sessions, "days": [[day.name, day.cost_usd or 0] for day in summary.days]},
         asset=lambda name: (Path(__file__).with_name("page") / name).read_text("utf-8"),
     )

@@ -1,17 +1,13 @@
-"""One session's clock in words, and many sessions' in a table."""
+"""One session's clock in words, or as JSON fields."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 from cachehooks.live import messages
-from cachehooks.live.naming import session_name
 from cachehooks.live.situation import Situation
-from cachehooks.render.layout import table, wrap
-from cachehooks.text import duration, local_time, money, tokens, utc_time
-
-STATE_STYLES = {"warm": "green", "expiring": "yellow", "cold": "dim", "unknown": "dim"}
+from cachehooks.render.layout import wrap
+from cachehooks.text import duration, local_time, money, utc_time
 
 
 def status_fields(situation: Situation) -> dict[str, Any]:
@@ -57,22 +53,3 @@ def by_urgency(situation: Situation) -> tuple[bool, float, float]:
     running = situation.cache_state in ("warm", "expiring")
     minute = (situation.clock.expires_at or 0) // 60 if running else 0
     return not running, minute, -(situation.stakes.usd(situation.stakes.stake) or 0)
-
-
-def status_table(situations: Sequence[Situation]) -> list[str]:
-    ordered, rows = sorted(situations, key=by_urgency), []
-    for situation in ordered:
-        clock, stakes, state = situation.clock, situation.stakes, situation.cache_state
-        interval = duration(abs((clock.expires_at or 0) - situation.now))
-        rows.append(
-            (
-                situation.notes.id[:8],
-                state,
-                {"unknown": "-", "cold": f"{interval} ago"}.get(state, f"in {interval}"),
-                tokens(clock.context) if clock.context else "-",
-                money(stakes.usd(stakes.stake)) if clock.call else "-",
-                session_name(situation.start.project or situation.tail.folder, situation.transcript),
-            )
-        )
-    styles = [STATE_STYLES[row[1]] for row in rows]
-    return table("session<|cache<|expiry|context|stake|project · title~", rows, styles)

@@ -6,6 +6,8 @@ import json
 import re
 from typing import Any
 
+from msgspec.structs import astuple
+
 from cachehooks.system.files import read_bytes
 
 # An escaped backslash and a whole pair are matched only to be stepped over.
@@ -34,15 +36,18 @@ def read_json(path: str) -> dict[str, Any]:
     return (parse_object(data) or {}) if data else {}
 
 
+def fields_of(struct: Any) -> dict[str, Any]:
+    return dict(zip(struct.__struct_encode_fields__, astuple(struct)))
+
+
 def dumps(value: Any, indent: bool = False) -> str:
-    import msgspec
     import orjson
 
     options = orjson.OPT_INDENT_2 if indent else 0
     try:
-        return orjson.dumps(value, default=msgspec.structs.asdict, option=options).decode()
+        return orjson.dumps(value, default=fields_of, option=options).decode()
     except orjson.JSONEncodeError:  # a lone surrogate, as in a file name that is not valid Unicode
-        return json.dumps(value, default=msgspec.structs.asdict, indent=2 if indent else None)
+        return json.dumps(value, default=fields_of, indent=2 if indent else None)
 
 
 def dig(value: Any, *keys: str) -> Any:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import combinations
-from typing import Any
+
+from msgspec.structs import asdict
 
 from cachehooks.ledger.load import Ledger
 from cachehooks.pricing.book import PriceBook
+from cachehooks.whatif.figures import Comparison, PolicyRow, Saving
 from cachehooks.whatif.policies import DESCRIPTIONS, SWITCHES, UPPER_BOUNDS, with_only
-from cachehooks.whatif.recommendation import ASSUMPTIONS, settings_lines
+from cachehooks.whatif.recommendation import ASSUMPTIONS, recommendation
 from cachehooks.whatif.replay import Parameters, Replay
 from cachehooks.whatif.steps import Script, scripts
 
@@ -46,31 +48,31 @@ def replay_all(played: Iterable[Script], parameters: Parameters) -> Bills:
     return bills
 
 
-def compare_policies(ledger: Ledger, book: PriceBook, parameters: Parameters) -> dict[str, Any]:
+def compare_policies(ledger: Ledger, book: PriceBook, parameters: Parameters) -> Comparison:
     unpriced = sum(not book.for_call(call) for transcript in ledger.transcripts for call in transcript.calls)
     priced = not unpriced or unpriced < sum(len(transcript.calls) for transcript in ledger.transcripts)
     bills = replay_all(scripts(ledger, book, parameters.settings, parameters.now), parameters)
     baseline, written = bills.get(frozenset(), (0, 0))
 
-    def saving(names: frozenset[str]) -> dict[str, Any]:
+    def saving(names: frozenset[str]) -> Saving:
         usd, tokens = bills.get(names, (0, 0))
-        return {
-            "saved_usd": baseline - usd if priced else None,
-            "saved_share": (baseline - usd) / baseline if baseline else None,
-            "saved_write_tokens": written - tokens,
-        }
+        return Saving(
+            saved_usd=baseline - usd if priced else None,
+            saved_share=(baseline - usd) / baseline if baseline else None,
+            saved_write_tokens=written - tokens,
+        )
 
     rows = [
-        {"name": name, "what": what, "upper_bound": name in UPPER_BOUNDS, **saving(frozenset({name}))}
+        PolicyRow(name=name, what=what, upper_bound=name in UPPER_BOUNDS, **asdict(saving(frozenset({name}))))
         for name, what in DESCRIPTIONS.items()
     ]
     feasible = [names for names in bills if names.isdisjoint(UPPER_BOUNDS)] if baseline else [frozenset[str]()]
     best = min(feasible, key=lambda names: bills.get(names, [0])[0] + len(names) * WORTH_A_SETTING * baseline)
     chosen = [name for name in DESCRIPTIONS if name in best]
-    return {
-        "baseline_usd": baseline if priced else None,
-        "unpriced_calls": unpriced,
-        "policies": sorted(rows, key=lambda row: -(row["saved_usd"] or 0)),
-        "recommendation": {"policies": chosen, **saving(best), **settings_lines(chosen, parameters.settings)},
-        "assumptions": ASSUMPTIONS,
-    }
+    return Comparison(
+        baseline_usd=baseline if priced else None,
+        unpriced_calls=unpriced,
+        policies=sorted(rows, key=lambda row: -(row.saved_usd or 0)),
+        recommendation=recommendation(chosen, saving(best), parameters.settings),
+        assumptions=ASSUMPTIONS,
+    )

@@ -6,7 +6,6 @@ from itertools import accumulate
 from math import log
 from operator import mul
 from statistics import median
-from typing import Any
 
 from cachehooks.cache.clock import prefix_size
 from cachehooks.cache.stakes import Stakes
@@ -14,6 +13,7 @@ from cachehooks.ledger.load import Ledger, Transcript
 from cachehooks.pricing.book import PriceBook
 from cachehooks.transcript import calls as marks
 from cachehooks.transcript.calls import TTL_5M, Call, main_thread
+from cachehooks.whatif.figures import Growth, Projection
 
 FEWEST_TURNS = 20
 NEXT_TURNS = 100
@@ -30,7 +30,7 @@ def fit_power_law(costs: list[float]) -> tuple[float, float]:
     return xy / xx, min(1, xy * xy / (xx * yy)) if yy > 0 else 1
 
 
-def fit_growth(ledger: Ledger, book: PriceBook) -> dict[str, Any]:
+def fit_growth(ledger: Ledger, book: PriceBook) -> Growth:
     fits = []
     for calls in map(_main_calls, ledger.transcripts):
         if len(calls) >= FEWEST_TURNS:
@@ -39,10 +39,10 @@ def fit_growth(ledger: Ledger, book: PriceBook) -> dict[str, Any]:
             if len(costs) == len(calls) - 1 and costs[0] > 0:
                 fits.append(fit_power_law(costs))
     exponent, r_squared = map(median, zip(*fits)) if fits else (None, None)
-    return {"sessions": len(fits), "exponent": exponent, "r_squared": r_squared}
+    return Growth(len(fits), exponent, r_squared)
 
 
-def project_session(ledger: Ledger, book: PriceBook, session_id: str | None) -> dict[str, Any] | None:
+def project_session(ledger: Ledger, book: PriceBook, session_id: str | None) -> Projection | None:
     """The next turns of the named session, or of the latest, at its own typical growth and with no miss."""
     sessions = [t for t in ledger.transcripts if len(_main_calls(t)) > 1 and session_id in (None, t.session_id)]
     if not sessions:
@@ -62,10 +62,10 @@ def project_session(ledger: Ledger, book: PriceBook, session_id: str | None) -> 
             growth * NEXT_TURNS, stakes.ttl
         )
 
-    return {
-        "session_id": transcript.session_id,
-        "turns": NEXT_TURNS,
-        "context_tokens": stakes.context,
-        "as_is_usd": turns(stakes.context),
-        "compacted_usd": stakes.compaction(warm=True) + turns(stakes.after_compaction),
-    }
+    return Projection(
+        session_id=transcript.session_id,
+        turns=NEXT_TURNS,
+        context_tokens=stakes.context,
+        as_is_usd=turns(stakes.context),
+        compacted_usd=stakes.compaction(warm=True) + turns(stakes.after_compaction),
+    )

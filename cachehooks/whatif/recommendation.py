@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from msgspec.structs import asdict
+
 from cachehooks.settings.schema import Settings
 from cachehooks.system.json_text import dumps
+from cachehooks.whatif.figures import Recommendation, Saving
 from cachehooks.whatif.policies import SWITCHES
 
 ASSUMPTIONS = [
@@ -16,7 +19,7 @@ ASSUMPTIONS = [
 ]
 
 
-def settings_lines(policies: list[str], settings: Settings) -> dict[str, list[str]]:
+def recommendation(policies: list[str], saving: Saving, settings: Settings) -> Recommendation:
     switches = [SWITCHES[name] for name in policies if name in SWITCHES]
     tables = {s.table: getattr(settings, s.table)._replace(**{s.key: s.on}) for s in switches}
     lines = []
@@ -25,4 +28,4 @@ def settings_lines(policies: list[str], settings: Settings) -> dict[str, list[st
         if changed:
             lines += [f"[{table}]", *(f"{key} = {dumps(value)}" for key, value in changed.items())]
     client = [f'"promptCacheTtl": "{name.removeprefix("ttl_")}"' for name in policies if name.startswith("ttl_")]
-    return {"config_toml": lines, "client_settings": client}
+    return Recommendation(policies=policies, config_toml=lines, client_settings=client, **asdict(saving))

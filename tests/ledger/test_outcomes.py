@@ -9,7 +9,7 @@ def outcome(home, session, action, then, **tokens):
     home.write(home.state / "receipts" / session.path.stem / "1.json", {**stored, "context_tokens": 1, **tokens})
     then(session)
     (row,) = action_outcomes(ledger_of(session), BOOK)
-    return row["saved_usd"]
+    return row.saved_usd
 
 
 def test_a_cold_trim_saves_a_write_and_then_reads(home):

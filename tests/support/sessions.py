@@ -10,6 +10,7 @@ from cachehooks.ledger.listings import miss_rows
 from cachehooks.ledger.load import load_ledger
 from cachehooks.pricing.book import PriceBook
 from cachehooks.settings.schema import Settings
+from cachehooks.system.json_text import fields_of
 from cachehooks.text import utc_time
 from cachehooks.transcript.tail import read_tail
 
@@ -40,7 +41,7 @@ def ledger_of(*sessions):
 
 
 def misses_of(*sessions):
-    return miss_rows(ledger_of(*sessions), BOOK)
+    return list(map(fields_of, miss_rows(ledger_of(*sessions), BOOK)))
 
 
 def synthetic(session, text, **fields):

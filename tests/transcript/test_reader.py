@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cachehooks.demo.builder import TranscriptBuilder
-from cachehooks.ledger.tally import tally_ledger, totals_of
+from cachehooks.ledger.tally import tally_ledger, usage_of
 from cachehooks.transcript import lines
 from cachehooks.transcript.scan import Scan
 from tests.support.sessions import BOOK, ledger_of, misses_of, synthetic
@@ -53,9 +53,9 @@ def test_an_advisor_counts_in_totals_but_not_in_the_context(home):
     ledger = ledger_of(session)
     assert ledger.transcripts[0].calls[1].context == 51_000
     assert misses_of(session) == []
-    totals = totals_of(tally_ledger(ledger, BOOK))
-    assert (totals["calls"], totals["input_tokens"]) == (3, 1_000_006)
-    assert totals["cost_usd"] > 8
+    totals = usage_of(tally_ledger(ledger, BOOK))
+    assert (totals.calls, totals.input_tokens) == (3, 1_000_006)
+    assert totals.cost_usd > 8
 
 
 def test_interleaved_sidechains_have_caches_of_their_own(home):

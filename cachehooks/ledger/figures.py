@@ -1,0 +1,145 @@
+"""The shape of a report. The terminal and the HTML page draw it, and --json prints it as it stands."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+
+
+class Usage(Struct, kw_only=True):
+    calls: int = 0
+    input_tokens: int = 0
+    cache_write_tokens: int = 0
+    cache_read_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None  # of the priced calls
+    unpriced_calls: int = 0
+
+
+class Totals(Usage, kw_only=True):
+    sessions: int
+    unpriced_models: list[str]
+
+
+class Group(Usage, kw_only=True):
+    """A thread, project, model or day."""
+
+    name: str
+
+
+class SessionRow(Usage, kw_only=True):
+    session_id: str
+    project: str
+    started_at: str | None
+    misses: int
+
+
+class TokenClass(Struct):
+    name: str
+    tokens: int
+    token_share: float | None
+    usd: float | None
+    cost_share: float | None
+
+
+class ContextSizes(Struct):
+    mean: float | None
+    median: float | None
+    p90: float | None
+
+
+class Prefix(Struct):
+    starts: int
+    shared_read_median: float | None
+    project_write_median: float | None
+    cold_starts: int
+
+
+class Writes(Struct):
+    """The cache writes with one cause."""
+
+    cause: str
+    label: str
+    is_miss: bool
+    events: int
+    tokens: int
+    token_share: float | None
+    usd: float | None
+    lost_tokens: int
+    extra_usd: float | None
+
+
+class MissRow(Struct):
+    message_id: str
+    session_id: str
+    project: str
+    subagent: bool
+    at: str | None
+    model: str
+    client_version: str
+    cause: str
+    evidence: str
+    lost_tokens: int
+    written_tokens: int
+    extra_usd: float | None
+    double_write: bool
+    remedy: str
+
+
+class CallRow(Struct, rename={"pass_": "pass"}, gc=False):
+    """The columns of an export, in order."""
+
+    message_id: str
+    session_id: str
+    project: str
+    thread: str
+    pass_: str
+    at: str | None
+    model: str
+    client_version: str
+    ttl_seconds: int | None
+    gap_seconds: float | None
+    input_tokens: int
+    cache_write_tokens: int
+    cache_write_1h_tokens: int
+    cache_read_tokens: int
+    output_tokens: int
+    context_tokens: int
+    cost_usd: float | None
+    write_kind: str
+    miss_cause: str | None
+    lost_tokens: int
+    extra_usd: float | None
+
+
+class Outcome(Struct):
+    """One kind of our own actions. `saved_usd` is net of `spent_usd`, and negative for a waste."""
+
+    action: str
+    count: int = 0
+    spent_usd: float | None = None
+    saved_usd: float | None = None
+
+
+class Problem(Struct):
+    path: str
+    reason: str
+    lines: int = 0
+    line_numbers: list[int] = []
+
+
+class Summary(Struct, kw_only=True):
+    totals: Totals
+    dollars: str = "API-equivalent"
+    advice: list[str]
+    classes: list[TokenClass]
+    context: ContextSizes
+    prefix: Prefix
+    writes: list[Writes]
+    dearest_sessions: list[SessionRow]
+    dearest_misses: list[MissRow]
+    threads: list[Group]
+    projects: list[Group]
+    models: list[Group]
+    days: list[Group]
+    actions: list[Outcome]
+    unreadable: list[Problem]

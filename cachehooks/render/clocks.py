@@ -1,0 +1,35 @@
+"""Many sessions' clocks in a table."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rich.table import Table
+
+from cachehooks.live.naming import session_name
+from cachehooks.live.situation import Situation
+from cachehooks.render.status import by_urgency
+from cachehooks.render.tables import figures, label, make_table, name
+from cachehooks.text import duration, money, tokens
+
+STATE_STYLES = {"warm": "green", "expiring": "yellow", "cold": "dim", "unknown": "dim"}
+
+
+def clock_table(situations: Sequence[Situation]) -> Table:
+    ordered, rows = sorted(situations, key=by_urgency), []
+    for situation in ordered:
+        clock, stakes, state = situation.clock, situation.stakes, situation.cache_state
+        interval = duration(abs((clock.expires_at or 0) - situation.now))
+        rows.append(
+            (
+                situation.notes.id[:8],
+                state,
+                {"unknown": "-", "cold": f"{interval} ago"}.get(state, f"in {interval}"),
+                tokens(clock.context) if clock.context else "-",
+                money(stakes.usd(stakes.stake)) if clock.call else "-",
+                session_name(situation.start.project or situation.tail.folder, situation.transcript),
+            )
+        )
+    styles = [STATE_STYLES[row[1]] for row in rows]
+    columns = [label("session"), label("cache"), *figures("expiry", "context", "stake"), name("project · title")]
+    return make_table(columns, rows, styles)

@@ -1,0 +1,38 @@
+"""The report's sentences, for the terminal and the page."""
+
+from __future__ import annotations
+
+from cachehooks.ledger.figures import Summary, Totals
+from cachehooks.text import counted, money, tokens
+
+CLASS_LABELS = {
+    "cache_read": "Cache reads",
+    "cache_write": "Cache writes",
+    "output": "Output",
+    "input": "Uncached input",
+}
+DOLLARS = "Dollars are API-equivalent; on a subscription, go by the shares."
+
+
+def headline(totals: Totals) -> str:
+    return f"{counted(totals.calls, 'call')} in {counted(totals.sessions, 'session')}: {money(totals.cost_usd)}"
+
+
+def unpriced_note(totals: Totals) -> str:
+    if not totals.unpriced_calls:
+        return ""
+    models = ", ".join(totals.unpriced_models)
+    return f"No price for {counted(totals.unpriced_calls, 'call')} ({models}). Add one under [prices] in config.toml."
+
+
+def context_sentences(summary: Summary) -> list[str]:
+    context, prefix = summary.context, summary.prefix
+    mean, median, p90 = (tokens(size or 0) for size in (context.mean, context.median, context.p90))
+    sentences = [f"Context per call: mean {mean}, median {median}, p90 {p90}."]
+    if prefix.starts:
+        sentences.append(
+            f"A session's first call typically reads {tokens(prefix.shared_read_median or 0)} of shared prefix "
+            f"and writes {tokens(prefix.project_write_median or 0)} for the project; "
+            f"{prefix.cold_starts} of {prefix.starts} started fully cold."
+        )
+    return sentences
