@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
+from math import inf
 from typing import Literal, NamedTuple
 
 from cachehooks.cache.clock import Clock
@@ -38,6 +39,7 @@ class Pause(NamedTuple):
     results: Callable[[], Sequence[Item]]  # in the context, oldest first; asked for only when a rule needs them
     keep_until: float | None = None  # from /cachehooks:keep; 0 is off
     failed: Collection[str] = ()  # the kinds of action that were tried in this gap and came to nothing
+    ends_by: float = inf  # later actions need not be worked out
 
 
 class Action(NamedTuple):

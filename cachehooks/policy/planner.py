@@ -55,6 +55,8 @@ def _compact_before_expiry(pause: Pause, settings: Settings, now: float) -> Acti
 def _trim_when_cold(pause: Pause, settings: Settings, now: float) -> Action | None:
     if not (settings.trim.mode == "auto" and pause.client.trims and pause.stakes.reaches(settings.warn)):
         return None
+    if pause.clock.surely_cold_at > pause.ends_by:
+        return None
     results = clearing.to_trim(pause.results(), settings.trim)
     return Action("trim", pause.clock.surely_cold_at, NO_END, 0, results) if results else None
 
@@ -83,12 +85,18 @@ def next_action(pause: Pause, settings: Settings, now: float) -> Action | None:
         return None
     for rule in MID_TURN_RULES if clock.awaits_tool else RULES:
         action = rule(pause, settings, now)
-        if action and action.kind not in pause.failed and max(action.at, now) < action.until:
+        if (
+            action
+            and action.kind not in pause.failed
+            and max(action.at, now) < action.until
+            and action.at <= pause.ends_by
+        ):
             if soonest is None or max(action.at, now) < soonest.at:
                 soonest = action if action.at >= now else action._replace(at=now)
     return soonest
 
 
-def calm_limits(settings: Settings) -> tuple[float, int]:
+def calm_limits(settings: Settings) -> tuple[float, float]:
     """No rule acts in a gap shorter than the first of these, unless the context is larger than the second."""
-    return min(_idle_limit(ttl, settings) for ttl in (TTL_5M, TTL_1H)), settings.bounded_history.high_tokens
+    bounds = settings.bounded_history
+    return min(_idle_limit(ttl, settings) for ttl in (TTL_5M, TTL_1H)), bounds.high_tokens if bounds.enabled else NO_END

@@ -37,6 +37,7 @@ class Replay:
             self.moves = move_prunes(script, "align_prunes" in active, parameters.prunes_within_calls)
         self.active = active if script.is_main else frozenset()  # hooks and the TTL setting reach only the main thread
         self.plans = not self.active.isdisjoint(SWITCHES)
+        self.calm_seconds, self.calm_tokens = planner.calm_limits(parameters.settings)
         self.forced_ttl = TTL_1H if "ttl_1h" in self.active else TTL_5M if "ttl_5m" in self.active else 0
         self.usd = script.advisors_usd
         self.written = 0
@@ -60,18 +61,20 @@ class Replay:
 
     def _wait(self, gap: Gap, number: int) -> Clock | None:
         """Steps through the planner's actions in a gap. Returns the clock after them; None if there were none."""
-        if not self.plans:
+        if not (self.plans and gap.open_spans):
             return None
         call, prefix = gap.after, self.script.prefix
         context, ttl = max(0, call.context + call.output - self.removed), self.forced_ttl or call.ttl
+        if gap.open_spans[-1][1] - call.started < self.calm_seconds and context <= self.calm_tokens:
+            return None
         clock = untouched = clock_after(call, prefix, ttl, context, gap.mid_turn)
         stakes = Stakes(context, prefix, ttl, gap.rates)
         client = Client(gap.rates is not UNPRICED, True, call.version, self.script.idle_compaction)
         for now, end in gap.open_spans:
             while now <= end:
-                pause = Pause(clock, stakes, client, lambda: self._results(number))
+                pause = Pause(clock, stakes, client, lambda: self._results(number), ends_by=end)
                 action = planner.next_action(pause, self.parameters.settings, now)
-                if action is None or action.at > end:
+                if action is None:
                     break
                 clock, now = self._carry_out(action, pause), action.at
         return None if clock is untouched else clock

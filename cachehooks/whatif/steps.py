@@ -21,6 +21,7 @@ from cachehooks.transcript import calls as marks
 from cachehooks.transcript.calls import SMALLEST_LOSS, Call
 from cachehooks.transcript.scan import Thread
 from cachehooks.transcript.session import TOOL_RESULT, Item, Session
+from cachehooks.whatif.policies import SWITCHES, with_only
 
 UNPRICED = Rates(0, 0, 0, 0, 0)
 
@@ -102,7 +103,7 @@ def _add_steps(
     script: Script, session: Session, own: set[str], misses: dict[str, Miss], book: PriceBook, settings: Settings
 ) -> None:
     """A fork's first own call, or the first inside a date range, still has a call before it."""
-    calm_seconds, calm_tokens = calm_limits(settings)
+    calm_seconds, calm_tokens = calm_limits(with_only(SWITCHES, settings))
     step = None
     for number, call in enumerate(session.calls):
         if call.id not in own:
