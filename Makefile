@@ -5,7 +5,7 @@ export CACHEHOOKS_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/cachehooks-dev
 KEY := $(shell $(PYTHON) -c 'import sys; print(sys.implementation.cache_tag)')-$(firstword $(shell cat hooks/requirements.txt requirements-dev.txt | cksum))
 VENV := $(CACHEHOOKS_TOOLS)/$(KEY)
 RUN := $(VENV)/bin/python
-CLIENTS := $(foreach version,2.1.358 2.1.266,$(CACHEHOOKS_TOOLS)/client-$(version)/ready)
+CLIENTS := $(foreach version,2.1.358 2.1.357 2.1.330 2.1.266,$(CACHEHOOKS_TOOLS)/client-$(version)/ready)
 
 .PHONY: demo test lint bench prices pins picture
 

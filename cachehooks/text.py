@@ -57,6 +57,10 @@ def plain(text: str, limit: int | None = None) -> str:
     return text if limit is None or len(text) <= limit else text[: limit - 1] + "…"
 
 
+def named(names: tuple[str, ...]) -> str:
+    return plain(", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else ""))
+
+
 def folder_name(path: str) -> str:
     """The last part of a path written on any system."""
     return path.replace("\\", "/").rstrip("/").rpartition("/")[2]

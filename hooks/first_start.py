@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from cachehooks.events.wire import HookReply
 
 START_FIELDS = (
-    *("hook_event_name", "session_id", "transcript_path", "cwd", "source", "model"),
+    *("hook_event_name", "session_id", "transcript_path", "cwd", "source", "model", "cachehooks_model"),
     *("context_tokens", "seconds_since_last_response", "prompt_cache_likely_expired", "estimated_cache_write_usd"),
 )
 RETRY_SECONDS = 600

@@ -6,6 +6,7 @@ const MARKER = 'cachehooks: '
 const outlookPaths = {} // by session id
 let reachesPython = false
 let origin = ''
+let expiryAtLastReply
 let runningOrder
 const queue = []
 let wake = () => {}
@@ -85,10 +86,16 @@ async function mayBeHeld($) {
   }
 }
 
+// How far the client's own deadline has moved since the last reply, in seconds.
+async function renewedAfter($) {
+  const { promptCache } = await $.session.usage().catch(() => ({}))
+  return Math.max(0, (promptCache?.expiresAt - expiryAtLastReply) / 1000) || 0
+}
+
 async function onPrompt($, e, next) {
   origin = e.origin?.kind ?? ''
   if (e.turnId || e.text.startsWith('/cachehooks:') || !(await mayBeHeld($))) return next(e)
-  const { dialog } = await ask($, 'BridgePrompt', { prompt: e.text.slice(0, 100) })
+  const { dialog } = await ask($, 'BridgePrompt', { prompt: e.text.slice(0, 100), renewed_after: await renewedAfter($) })
   if (!dialog) return next(e)
   const options = dialog.choices.map(choice => choice.label)
   const answer = await $.ui.ask(dialog.question, { header: dialog.header, options }).catch(() => '')
@@ -139,6 +146,10 @@ export function register(on) {
   })
   on('classic.SessionStart', async ($, e, next) => {
     await ask($, 'BridgeHello', { session_id: e.session_id })
+    return next({ ...e, cachehooks_model: await $.session.model().catch(() => '') }) // a resume's hook gets none
+  })
+  on('session.measure', ($, e, next) => {
+    if (e.changed.includes('context')) expiryAtLastReply = e.promptCache?.expiresAt
     return next(e)
   })
   on('classic.UserPromptSubmit', ($, e, next) => next(tagged(e)))

@@ -11,6 +11,7 @@ from typing import Any
 from genai_prices.data import providers
 
 from cachehooks.pricing import book
+from cachehooks.pricing.models import canonical_model
 
 FIELDS = {
     "input": "input_mtok",
@@ -35,7 +36,7 @@ def entry(prices: Any) -> dict[str, Any] | None:
 def main() -> None:
     anthropic = next(provider for provider in providers if provider.id == "anthropic")
     now = datetime.now(timezone.utc)
-    entries = {book.canonical_model(model.id): entry(model.get_prices(now)) for model in anthropic.models}
+    entries = {canonical_model(model.id): entry(model.get_prices(now)) for model in anthropic.models}
     snapshot = {
         "source": f"genai-prices {version('genai-prices')} (MIT, Pydantic Services Inc.)",
         "generated": date.today().isoformat(),

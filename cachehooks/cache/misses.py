@@ -5,7 +5,7 @@ from __future__ import annotations
 from msgspec import Struct
 
 from cachehooks.cache.prefix import CLEARED, Change
-from cachehooks.pricing.book import canonical_model
+from cachehooks.pricing.models import canonical_model
 from cachehooks.pricing.rates import Rates
 from cachehooks.system.versions import version_number
 from cachehooks.text import duration, tokens

@@ -6,20 +6,26 @@ from typing import NamedTuple
 
 from cachehooks.cache.clock import COMPACTED_TOKENS, Clock
 from cachehooks.pricing.book import PriceBook
-from cachehooks.pricing.rates import USUAL_RATIOS, Rates
+from cachehooks.pricing.rates import USUAL_RATIOS, Rates, Tiers
 from cachehooks.settings.schema import Guard, Warn
-from cachehooks.transcript.calls import TTL_5M
+from cachehooks.transcript.calls import FAST, TTL_5M
 
 SUMMARY_TOKENS = 5_500  # summaries run to about 12,300 characters
 PING_PROMPT_TOKENS = 30
+UNKNOWN_PRICES = Tiers(USUAL_RATIOS, USUAL_RATIOS)
 
 
 class Stakes(NamedTuple):
     context: int
     prefix: int
     ttl: int
-    rates: Rates
+    tiers: Tiers
     priced: bool = True  # if not, the figures are good for comparing with each other only
+    summary_ttl: int = TTL_5M  # the marks on a compaction's own request
+
+    @property
+    def rates(self) -> Rates:
+        return self.tiers.at(self.context)
 
     @property
     def after_compaction(self) -> int:
@@ -32,19 +38,20 @@ class Stakes(NamedTuple):
     @property
     def stake(self) -> float:
         """The part of a rewrite that a user can avoid."""
-        return self.rates.miss_cost(self.context - self.after_compaction, self.ttl)
+        left = self.after_compaction
+        return self.rates.miss_cost(self.context, self.ttl) - self.tiers.at(left).miss_cost(left, self.ttl)
 
     @property
     def ping(self) -> float:
         return self.rates.cost(PING_PROMPT_TOKENS, read=self.context, output=1)
 
     def summary(self, warm: bool) -> float:
-        """The pass over the context and the summary. The client marks that pass 5m on either tier."""
-        one_pass = self.rates.cost(read=self.context) if warm else self.rates.write_cost(self.context, TTL_5M)
+        """The pass over the context, and the summary."""
+        one_pass = self.rates.cost(read=self.context) if warm else self.rates.write_cost(self.context, self.summary_ttl)
         return one_pass + self.rates.cost(output=SUMMARY_TOKENS)
 
     def compaction(self, warm: bool) -> float:
-        return self.summary(warm) + self.rates.write_cost(self.after_compaction, self.ttl)
+        return self.summary(warm) + self._replace(context=self.after_compaction).rewrite
 
     @property
     def compaction_pays(self) -> bool:
@@ -57,7 +64,8 @@ class Stakes(NamedTuple):
         return amount if self.priced else None
 
 
-def stakes_of(clock: Clock, book: PriceBook) -> Stakes:
-    context, call = clock.context or 0, clock.call
-    rates = book.rates(call.model, context, call.marks) if call and call.ttl else None
-    return Stakes(context, clock.prefix, clock.ttl, rates or USUAL_RATIOS, priced=rates is not None)
+def stakes_of(clock: Clock, book: PriceBook, summary_ttl: int = TTL_5M) -> Stakes:
+    call = clock.call
+    surcharges = call.marks & ~FAST if call and clock.next_model else call.marks if call else 0
+    tiers = book.tiers(clock.model, surcharges) if clock.ttl else None
+    return Stakes(clock.context or 0, clock.prefix, clock.ttl, tiers or UNKNOWN_PRICES, tiers is not None, summary_ttl)

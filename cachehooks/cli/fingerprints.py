@@ -7,6 +7,7 @@ import msgspec
 
 from cachehooks.cli.output import json_option, print_json, print_lines
 from cachehooks.fingerprint.log import FINGERPRINTS, Fingerprint
+from cachehooks.fingerprint.scrub import scrub
 from cachehooks.text import counted, folder_name, local_time, utc_time
 from cachehooks.transcript.find import find_session
 
@@ -24,6 +25,7 @@ def _changed(previous: Fingerprint | None, start: Fingerprint) -> str:
 @json_option
 def fingerprints(session: str | None, limit: int, as_json: bool) -> None:
     """Each logged start, numbered within its session."""
+    scrub()
     logged = FINGERPRINTS.sessions()
     rows = []
     for session_id in [find_session(session, logged)[0]] if session else logged:

@@ -108,7 +108,7 @@ class Session:
     def against_now(self) -> Sides:
         if not self.starts:
             raise UserError("No fingerprint is logged for this session; the plugin logs one at every start.")
-        now = capture_again(self.starts[-1])
+        now = capture_again(self.starts[-1], self.calls[-1].model if self.calls else "")
         now.after_call = self.calls[-1].id if self.calls else "none"
         last = baseline_of(now) or self.starts[-1]
         before = self._side(len(self.calls) - 1 if self.calls else None, last)

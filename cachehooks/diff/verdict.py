@@ -11,7 +11,7 @@ from cachehooks.cache.remedies import CAUSES
 from cachehooks.diff.session import Sides
 from cachehooks.evidence import explain, request_changes
 from cachehooks.fingerprint.effects import changed_inputs, observe_client
-from cachehooks.pricing.book import canonical_model
+from cachehooks.pricing.models import canonical_model
 from cachehooks.system.versions import supports
 from cachehooks.text import duration, tokens
 from cachehooks.transcript import calls as marks

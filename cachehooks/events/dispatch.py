@@ -22,6 +22,10 @@ HANDLERS = {
     "Stop": "hooks.stop",
     "PreCompact": "hooks.pre_compact",
     "FileChanged": "hooks.file_changed",
+    "StopFailure": "hooks.turn_cut",
+    "Interrupt": "hooks.turn_cut",
+    "PostModelSwitch": "hooks.model_switch",
+    "SubagentStop": "hooks.side_request",
     "SessionEnd": "hooks.session_end",
     "BridgeHello": "bridge.hello",
     "BridgeCommand": "bridge.command",
@@ -47,7 +51,8 @@ def main(handler: Callable[[Event], Reply] = handle) -> None:
     began, name = time.perf_counter(), "input"
     try:
         event = Event(sys.stdin.buffer.read(), time.time())
-        if event.name not in HANDLERS or not event.session_id or event.text("agent_id"):
+        in_a_subagent = event.text("agent_id") and event.name != "SubagentStop"
+        if event.name not in HANDLERS or not event.session_id or in_a_subagent:
             return
         name = event.name
         if reply := handler(event):

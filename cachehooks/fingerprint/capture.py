@@ -5,15 +5,17 @@ from __future__ import annotations
 import time
 
 from cachehooks.fingerprint import git
-from cachehooks.fingerprint.instructions import file_inputs, repository_root
-from cachehooks.fingerprint.log import Fingerprint, hashed
+from cachehooks.fingerprint.instructions import file_inputs
+from cachehooks.fingerprint.log import REVISION, Fingerprint, hashed
 from cachehooks.fingerprint.options import Flags, flag_inputs, json_argument, setting_inputs, tool_search_choice
-from cachehooks.system.client_settings import ClientSettings
+from cachehooks.pricing.models import canonical_model
+from cachehooks.system.client_settings import ClientSettings, repository_root
 from cachehooks.system.host import is_on
 from cachehooks.text import plain
+from cachehooks.transcript.thread import EFFORTS
 
 
-def capture(fingerprint: Fingerprint, flags: Flags, git_seconds: float | None = None) -> Fingerprint:
+def capture(fingerprint: Fingerprint, flags: Flags, last_model: str, git_seconds: float | None = None) -> Fingerprint:
     """Fills in the inputs of a fingerprint that so far says only where and when."""
     project = fingerprint.project
     settings = ClientSettings(project)
@@ -24,10 +26,15 @@ def capture(fingerprint: Fingerprint, flags: Flags, git_seconds: float | None = 
     fingerprint.model_is_pinned = bool(pinned)
     fingerprint.tool_search = tool_search_choice(settings)
     fingerprint.replays_prompt = flags.get("--system-prompt-snapshot") != ["off"]
+    fingerprint.revision = REVISION
+    pinned_effort = settings.variable("CLAUDE_CODE_EFFORT_LEVEL") or (flags.get("--effort") or [""])[-1]
+    effort = pinned_effort or settings.effort_for(canonical_model(last_model or fingerprint.model))
+    fingerprint.effort = effort if effort in EFFORTS.values() else ""
 
     inputs = [
         hashed("client", "client version", fingerprint.version, from_client=True),
         hashed("model", "model", settings.get("model")),
+        hashed("effort", "effort", effort or None, from_client=bool(pinned_effort)),
         hashed("date", "date", time.strftime("%Y-%m-%d")),
         *setting_inputs(settings, project),
         *flag_inputs(flags, project),
@@ -46,7 +53,7 @@ def capture(fingerprint: Fingerprint, flags: Flags, git_seconds: float | None = 
     return fingerprint
 
 
-def capture_again(last: Fingerprint) -> Fingerprint:
+def capture_again(last: Fingerprint, last_model: str) -> Fingerprint:
     """The inputs of a logged session as they are now, assuming the same client and flags."""
     blank = Fingerprint(
         session_id=last.session_id,
@@ -56,7 +63,10 @@ def capture_again(last: Fingerprint) -> Fingerprint:
         transcript=last.transcript,
         version=last.version,
     )
-    now = capture(blank, {}, git.PATIENT_SECONDS)
+    now = capture(blank, {}, last_model, git.PATIENT_SECONDS)
     now.replays_prompt = last.replays_prompt
-    now.inputs = [item for item in now.inputs if not item.from_client] + [i for i in last.inputs if i.from_client]
+    assumed = {(item.kind, item.name): item for item in last.inputs if item.from_client}
+    now.inputs = [i for i in now.inputs if not i.from_client and (i.kind, i.name) not in assumed] + [*assumed.values()]
+    if ("effort", "effort") in assumed:
+        now.effort = last.effort
     return now

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cachehooks.cache.prefix import LAYERS, Change
+from cachehooks.fingerprint.denials import NEVER_DEFERRED_TOOLS
 from cachehooks.fingerprint.log import Fingerprint
-from cachehooks.pricing.book import canonical_model
+from cachehooks.pricing.models import can_stop_thinking, surely_differ
 from cachehooks.system.versions import supports
 from cachehooks.transcript import calls as marks
 from cachehooks.transcript.calls import Call
@@ -18,9 +19,10 @@ ALWAYS, UNLESS_REPLAYED, NEVER = "always", "unless the client replays its record
 # kind of input: (layer, when a change breaks the cache)
 EFFECTS = {
     "model": ("model", ALWAYS),
-    "effort": ("params", NEVER),
+    "effort": ("params", ALWAYS),  # unless the model takes it per message
+    "thinking": ("params", ALWAYS),
     "caching": ("params", ALWAYS),
-    "client": ("tools", ALWAYS),
+    "client": ("tools", ALWAYS),  # unless it replays its recorded tools
     "denied tool": ("tools", ALWAYS),
     "tool search": ("tools", ALWAYS),  # if it really flips
     "mcp": ("tools", ALWAYS),  # if tool search is off
@@ -35,8 +37,7 @@ EFFECTS = {
     "agent": ("messages", NEVER),
     "plugin": ("messages", NEVER),
 }
-NEVER_DEFERRED_TOOLS = ("Agent", "Bash", "Edit", "Read", "Write", "Skill")
-FAMILIES = ("opus", "sonnet", "haiku", "fable")
+SEEN_SINCE_REVISION_1 = ("denied tool", "instructions", "effort", "thinking")
 SNAPSHOT_WITHIN_BYTES = 32 * 2**20
 
 
@@ -46,11 +47,14 @@ class Client(NamedTuple):
     replays_prompt: bool
     defers_tools: bool
     model: str
+    effort: str  # of the last call; empty if that is not known
+    keys_on_effort: bool
 
 
 class ChangedInput(NamedTuple):
     change: Change
     sure: bool
+    kind: str
 
 
 def observe_client(before: Fingerprint, calls: Sequence[Call], transcript: str) -> Client:
@@ -63,16 +67,10 @@ def observe_client(before: Fingerprint, calls: Sequence[Call], transcript: str) 
         with contextlib.suppress(OSError):
             replays = replays or any(lines_backwards(transcript, b'"prompt_snapshot"', SNAPSHOT_WITHIN_BYTES))
     defers = before.tool_search is not False and bool(seen & marks.DEFERRED_TOOLS or replays or before.tool_search)
-    return Client(replays, defers, calls[-1].model if calls else before.model)
-
-
-def _differ(requested: str, used: str) -> bool:
-    """False also where an alias leaves it open."""
-    names = [canonical_model(requested), canonical_model(used)]
-    if all(name.startswith("claude-") for name in names):
-        return names[0] != names[1]
-    families = [next((family for family in FAMILIES if family in name.split("-")), None) for name in names]
-    return None not in families and families[0] != families[1]
+    if not calls:
+        return Client(replays, defers, before.model, before.effort, keys_on_effort=not replays)
+    last = calls[-1]
+    return Client(replays, defers, last.model, last.effort, not last.marks & marks.EFFORT_PER_MESSAGE)
 
 
 def changed_inputs(before: Fingerprint, after: Fingerprint, client: Client) -> list[ChangedInput]:
@@ -82,9 +80,9 @@ def changed_inputs(before: Fingerprint, after: Fingerprint, client: Client) -> l
     for kind, name in new | old:
         was, now = old.get((kind, name)), new.get((kind, name))
         if kind == "model":
-            if (after.model_is_pinned or was != now) and _differ(after.model, client.model):
+            if (after.model_is_pinned or was != now) and surely_differ(after.model, client.model):
                 change = Change("model", name, f"changed from {client.model} to {after.model}")
-                found.append(ChangedInput(change, after.model_is_pinned))
+                found.append(ChangedInput(change, after.model_is_pinned, kind))
         elif was != now and kind in EFFECTS and name not in before.unseen + after.unseen:
             what = "was added" if was is None else "was removed" if now is None else "changed"
             if kind == "client":
@@ -92,7 +90,8 @@ def changed_inputs(before: Fingerprint, after: Fingerprint, client: Client) -> l
                     continue
                 what += f" from {before.version} to {after.version}"
             breaks, sure = _effect(kind, name, before, after, client)
-            found.append(ChangedInput(Change(EFFECTS[kind][0], name, what, breaks), breaks and sure))
+            sure = sure and (before.revision == after.revision or kind not in SEEN_SINCE_REVISION_1)
+            found.append(ChangedInput(Change(EFFECTS[kind][0], name, what, breaks), breaks and sure, kind))
     return sorted(found, key=lambda item: (not item.change.breaks_cache, LAYERS.index(item.change.layer)))
 
 
@@ -101,6 +100,14 @@ def _effect(kind: str, name: str, before: Fingerprint, after: Fingerprint, clien
     if kind == "tool search":
         flips = after.tool_search is False if client.defers_tools else bool(after.tool_search or client.replays_prompt)
         return flips, after.tool_search is False
+    if kind == "client":
+        replays_tools = client.replays_prompt and all(supports(s.version, "tool replay") for s in (before, after))
+        return not replays_tools, not (client.replays_prompt and supports(after.version, "prompt replay"))
+    if kind == "effort":
+        is_same = bool(after.effort) and after.effort == client.effort
+        return client.keys_on_effort and not is_same, bool(after.effort and client.effort)
+    if kind == "thinking":
+        return True, can_stop_thinking(client.model)
     if kind == "mcp":  # a server may fail to start or offer no tools
         return not client.defers_tools, False
     if kind == "denied tool":

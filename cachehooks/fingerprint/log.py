@@ -8,12 +8,14 @@ from typing import Any, Literal, Optional
 
 import msgspec
 
+from cachehooks.fingerprint import denials
 from cachehooks.state.records import RecordLog
 from cachehooks.state.retention import STARTS_PER_SESSION
 from cachehooks.system.files import remove
 from cachehooks.text import plain
 
 RESUMES = ("resume", "fork")
+REVISION = 1  # of what is looked at: an input that an earlier one lacks may have been there all along
 
 
 class Input(msgspec.Struct, omit_defaults=True):
@@ -37,11 +39,20 @@ class Fingerprint(msgspec.Struct, kw_only=True):
     model_is_pinned: bool = False
     tool_search: Optional[bool] = None
     replays_prompt: bool = True
+    effort: str = ""  # empty for the model's default
+    revision: int = 0
     inputs: list[Input] = []
     unseen: list[str] = []  # inputs that could not be read in time
 
 
-FINGERPRINTS = RecordLog("fingerprints", Fingerprint)
+def scrubbed(fingerprint: Fingerprint) -> Fingerprint:
+    """Revision 0 could take words from a deny rule's argument for denied tools."""
+    if fingerprint.revision == 0:
+        fingerprint.inputs = [item for item in fingerprint.inputs if not denials.may_be_an_argument(item.name)]
+    return fingerprint
+
+
+FINGERPRINTS = RecordLog("fingerprints", Fingerprint, scrubbed)
 
 
 def hashed(kind: str, name: str, value: Any, from_client: bool = False) -> Input:

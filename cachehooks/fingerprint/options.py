@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 from typing import Any
 
-from cachehooks.fingerprint.instructions import ancestors, style_text
+from cachehooks.fingerprint import denials
+from cachehooks.fingerprint.instructions import FILE_BYTES, style_text
 from cachehooks.fingerprint.log import Input, hashed
-from cachehooks.system.client_settings import ClientSettings
-from cachehooks.system.files import read_bytes
+from cachehooks.system.client_settings import ClientSettings, ancestors
+from cachehooks.system.files import read_bounded
 from cachehooks.system.host import is_on
 from cachehooks.system.json_text import dig, parse_object, read_json
 
@@ -51,12 +51,12 @@ def _servers(servers: Any, from_client: bool = False) -> Iterator[Input]:
         yield hashed("mcp", f"MCP server {name}", [dig(server, key) for key in ("command", "args", "url")], from_client)
 
 
-def _denied(rules: list[str], from_client: bool = False) -> Iterator[Input]:
-    """Only a bare name takes a tool out of the request; `Bash(rm *)` does not."""
-    for rule in rules:
-        for name in re.split(r"[,\s]+", re.sub(r"\w+\(.*?\)", "", rule)):
-            if re.fullmatch(r"[\w*-]+", name):
-                yield hashed("denied tool", f"denied tool {name}", True, from_client)
+def _denied(tools: list[str], from_client: bool = False) -> Iterator[Input]:
+    return (hashed("denied tool", denials.PREFIX + tool, True, from_client) for tool in tools)
+
+
+def thinking_choice(settings: ClientSettings) -> bool:
+    return settings.get("alwaysThinkingEnabled") is not False and settings.variable("MAX_THINKING_TOKENS") != "0"
 
 
 def setting_inputs(settings: ClientSettings, project: str) -> Iterator[Input]:
@@ -64,16 +64,18 @@ def setting_inputs(settings: ClientSettings, project: str) -> Iterator[Input]:
     yield hashed("ttl", "TTL setting", (settings.forced_ttl() or [None])[0])
     yield hashed("caching", "DISABLE_PROMPT_CACHING", is_on(settings.variable("DISABLE_PROMPT_CACHING")))
     yield hashed("tool search", "tool search", tool_search_choice(settings))
-    yield hashed("effort", "effort", settings.variable("CLAUDE_CODE_EFFORT_LEVEL") or settings.get("effortLevel"))
+    if not thinking_choice(settings):
+        yield hashed("thinking", "thinking", False, from_client=settings.get("alwaysThinkingEnabled") is not False)
     yield hashed("system prompt", "output style", style.encode(errors="replace") + style_text(project, style))
     yield hashed("system prompt", "language", settings.get("language"))
     yield hashed("system prompt", "added directories", settings.strings("permissions", "additionalDirectories"))
     yield hashed("system prompt", "working directory", project)
-    yield from _denied(settings.strings("permissions", "deny"))
+    yield from _denied(denials.denied_by_settings(settings.strings("permissions", "deny")))
 
     here = dig(settings.account, "projects", project.replace(os.sep, "/"))
     files = [read_json(os.path.join(folder, ".mcp.json")) for folder in ancestors(project)]
-    off = [*settings.strings("disabledMcpjsonServers"), *(dig(here, "disabledMcpServers") or [])]
+    disabled = dig(here, "disabledMcpServers")
+    off = settings.strings("disabledMcpjsonServers") + (disabled if isinstance(disabled, list) else [])
     for source in (settings.account, *files, here):
         yield from (s for s in _servers(dig(source, "mcpServers")) if s.name.removeprefix("MCP server ") not in off)
     plugins = {
@@ -84,12 +86,13 @@ def setting_inputs(settings: ClientSettings, project: str) -> Iterator[Input]:
 
 def flag_inputs(flags: Flags, project: str) -> Iterator[Input]:
     for flag in PROMPT_FLAGS:
-        files = [read_bytes(os.path.join(project, path)).hex() for path in flags.get(f"{flag}-file", [])]
+        files = [read_bounded(os.path.join(project, path), FILE_BYTES).hex() for path in flags.get(f"{flag}-file", [])]
         if text := flags.get(flag, []) + files:
             yield hashed("prompt flag", flag, text, from_client=True)
-    for flag, kind in (("--add-dir", "system prompt"), ("--tools", "denied tool"), ("--effort", "effort")):
+    for flag, kind in (("--add-dir", "system prompt"), ("--tools", "denied tool")):
         if flag in flags:
             yield hashed(kind, flag, flags[flag], from_client=True)
-    yield from _denied(flags.get("--disallowedTools", []) + flags.get("--disallowed-tools", []), from_client=True)
+    rules = flags.get("--disallowedTools", []) + flags.get("--disallowed-tools", [])
+    yield from _denied(denials.denied_by_flags(rules), from_client=True)
     for value in flags.get("--mcp-config", []):
         yield from _servers(json_argument(value, project).get("mcpServers"), from_client=True)

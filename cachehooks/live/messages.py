@@ -6,7 +6,7 @@ from cachehooks.cache.stakes import Stakes
 from cachehooks.live.situation import Situation
 from cachehooks.policy.pause import CLIENT_COMPACTS_BEFORE_EXPIRY
 from cachehooks.system.versions import supports
-from cachehooks.text import local_time, money, plain, tokens
+from cachehooks.text import local_time, money, named, tokens
 
 
 def size(stakes: Stakes) -> str:
@@ -48,17 +48,12 @@ def alert(situation: Situation) -> str:
     return f"Cache expires in {{interval}} ({size_and_price(stakes)}). {step}"
 
 
-def _breakers(situation: Situation) -> str:
-    names = situation.clock.breakers
-    return plain(", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else ""))
-
-
 def why_cold(situation: Situation, expired: bool) -> str:
+    clock = situation.clock
     if expired:
         return "Cache expired {interval} ago"
-    return (
-        f"This resume {'will' if situation.clock.will_miss else 'may'} miss the cache: {_breakers(situation)} changed"
-    )
+    subject = "This resume" if situation.is_resuming else "The next request"
+    return f"{subject} {'will' if clock.will_miss else 'may'} miss the cache: {named(clock.breakers)} changed"
 
 
 def _cold_options(stakes: Stakes, send: str) -> str:
@@ -69,7 +64,8 @@ def _cold_options(stakes: Stakes, send: str) -> str:
 
 
 def cold_fact(situation: Situation, expired: bool) -> str:
-    restore = f" Restore that and resume again by {local_time(situation.clock.expires_at or 0)} to keep it."
+    how = "Restore that and resume again" if situation.is_resuming else "Change that back"
+    restore = f" {how} by {local_time(situation.clock.expires_at or 0)} to keep it."
     return f"{why_cold(situation, expired)} ({size(situation.stakes)}).{'' if expired else restore}"
 
 
@@ -89,9 +85,8 @@ def cold_line(situation: Situation, expired: bool) -> str:
 
 
 def resume_notice(situation: Situation) -> str:
-    stakes, state = situation.stakes, situation.cache_state
-    expired = state == "cold"
-    if state == "unknown":
+    stakes, expired = situation.stakes, situation.has_expired
+    if situation.clock.state_by_time(situation.now) == "unknown":
         return f"Cache state unknown: {situation.why_unknown} ({size_and_price(stakes)})."
     if (action := situation.next_action) and action.clears and action.at <= situation.now:
         return f"{why_cold(situation, expired)} ({size_and_price(stakes)}). Old tool results are trimmed first."
@@ -108,15 +103,13 @@ def likely_expired(context: float, usd: float) -> str:
     )
 
 
-def compaction_outcome(situation: Situation) -> str:
-    stakes, warm = situation.stakes, situation.is_warm
-    if situation.cache_state == "unknown":
-        return ""
+def compaction_outcome(before: Stakes, warm: bool, left: int) -> str:
     how = "while the cache was warm" if warm else "on a cold cache, which paid one full pass"
-    shrunk = f"Compacted {how}: {size(stakes)} down to about {tokens(stakes.after_compaction)}"
-    if not stakes.priced:
+    shrunk = f"Compacted {how}: {size(before)} down to about {tokens(left)}"
+    if not before.priced:
         return f"{shrunk}."
-    other = f"a rewrite would have cost {money(stakes.rewrite)}"
+    rewrite = before._replace(context=left).rewrite
+    other = f"a rewrite would have cost {money(before.rewrite)}"
     if not warm:
-        other = f"while warm it would have cost {money(stakes.compaction(warm=True))}"
-    return f"{shrunk}, for about {money(stakes.compaction(warm))} in all; {other}."
+        other = f"while warm it would have cost {money(before.summary(warm=True) + rewrite)}"
+    return f"{shrunk}, for about {money(before.summary(warm) + rewrite)} in all; {other}."

@@ -10,7 +10,16 @@ from cachehooks.system.paths import safe_name, state_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cachehooks.live.shapes import Done, ResumeNotice, Rewind
+    from cachehooks.live.shapes import (
+        Compacting,
+        Done,
+        ModelSwitch,
+        ResumeNotice,
+        Rewind,
+        SideRequest,
+        Switches,
+        Trimmed,
+    )
 
 NOT_ASKED = -1.0
 
@@ -23,10 +32,15 @@ class Facts:
         self.start_path = os.path.join(folder, "start")  # see start.py
         self.transcript = Note(folder, "start", "transcript", "")
         self.bridged = Flags(folder, "bridge")  # by the client's process id
+        self.ended = Flags(folder, "ended")  # by the client's identity
         self.quiet = Flag(folder, "quiet")
         self.keep_until = Note(folder, "keep", "until", NOT_ASKED)
         self.done: Note[Done] = Note(folder, "done", "done", {"gap": "", "pings": 0, "pinged_after": 0, "failed": []})
         self.rewind: Note[Rewind] = Note(folder, "rewind", "rewind", {"gap": "", "end": 0})
+        self.maybe_rewound = Flags(folder, "maybe-rewound")  # by gap
+        self.side_request: Note[SideRequest] = Note(folder, "side", "side", {"gap": "", "after": 0, "is_sure": False})
+        self.model: Note[ModelSwitch] = Note(folder, "model", "model", {"gap": "", "at": 0, "old": "", "new": ""})
+        self.trimmed: Note[Trimmed] = Note(folder, "trimmed", "trimmed", {"after_call": "", "context": 0})
         self.turn_ended = Flag(folder, "turn-ended")  # though the transcript shows it unfinished
         self.ignored_alerts = Flags(folder, "ignored")
 
@@ -36,9 +50,12 @@ class Memos:
 
     def __init__(self, folder: str) -> None:
         self.active = Note(folder, "active", "gap", "")  # a prompt or a compaction is on its way in this gap
-        self.ended_by = Note(folder, "ended", "client", "")
         self.timer = Note(folder, "timer", "process", "")
         self.has_schedules = Flag(folder, "has-schedules")
+        self.switches: Note[Switches] = Note(
+            folder, "switches", "switches", {"call": "", "stamps": [], "sent": {}, "seen": {}}
+        )
+        self.test_alert = Flag(folder, "test-alert")
         self.started_actions = Flags(folder, "action")
 
         self.guarded = Flags(folder, "guarded")
@@ -50,8 +67,11 @@ class Memos:
         self.heads_up_tokens = Note(folder, "told-tokens", "tokens", 0.0)
         self.told_misses = Flags(folder, "miss")
         self.told_complaints = Flags(folder, "complaint")
-        self.resume_notice: Note[ResumeNotice] = Note(folder, "resume", "notice", {"after_call": "", "predicted": ""})
-        self.compaction_outcome = Note(folder, "compaction", "outcome", "")
+        self.resume_notice: Note[ResumeNotice] = Note(
+            folder, "resume", "notice", {"after_call": "", "predicted": "", "changed": ""}
+        )
+        self.trim_outcome = Note(folder, "compaction", "outcome", "")
+        self.compacting: Note[Compacting] = Note(folder, "compacting", "compacting", {"context": 0, "is_warm": False})
         self.pending_message = Note(folder, "pending", "message", "")
 
         self.installer = Note(folder, "installer", "process", "")
@@ -68,6 +88,10 @@ class SessionNotes:
         self.tick_path = os.path.join(self.folder, "watched", "tick")
         self.facts = Facts(os.path.join(self.folder, "facts"))
         self.memos = Memos(os.path.join(self.folder, "memos"))
+
+    def end_turn(self) -> None:
+        self.memos.active.drop()
+        self.facts.turn_ended.claim()
 
     def ring(self) -> None:
         """Makes the client run the FileChanged hook."""

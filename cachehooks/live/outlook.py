@@ -12,8 +12,18 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cachehooks.live.shapes import Inputs, Outlook, Phase, Scheduled
 
-WRITTEN_BY = ("live", "policy", "cache", "pricing", "transcript", "settings", "state", "system", "text.py")
-CLOCK_MOVERS = (b'"usage"', b"compact_boundary", b'"api-request"', b"away_summary")
+WRITTEN_BY = (
+    *("live", "policy", "cache", "pricing", "transcript", "settings", "state", "system"),
+    *("fingerprint/denials.py", "text.py"),
+)
+CLOCK_MOVERS = (
+    b'"usage"',
+    b"compact_boundary",
+    b'"api-request"',
+    b"away_summary",
+    b"<command-name>",
+    b"[Request interr",
+)
 LONGEST_SKIM_BYTES = 512 * 1024
 
 
@@ -41,6 +51,8 @@ def stored_outlook(notes: SessionNotes, transcript: str, now: float, exact: bool
     """None if it is stale. With `exact`, any new row makes it so, as does an action whose time has gone by."""
     outlook: Outlook = files.read_object(notes.outlook_path)  # type: ignore[assignment]
     if outlook.get("inputs") != inputs_of(notes, transcript):
+        return None
+    if any(files.stamp(path) != stamp for path, stamp in outlook["client_files"].items()):
         return None
     stamp, action = files.stamp(transcript), outlook["action"]
     if exact:

@@ -32,3 +32,12 @@ def note_ping(situation: Situation, after: float) -> None:
 def note_failure(situation: Situation, kind: str) -> None:
     """So that the planner goes on to its next action, or leaves the gap to the alert."""
     situation.notes.facts.done.write({**situation.done, "failed": [*situation.done["failed"], kind]})
+
+
+def note_side_request(situation: Situation, at: float, read_this_cache: bool) -> None:
+    clock = situation.clock
+    if clock.call and clock.expires_at and at > clock.renewed_at:
+        is_sure = read_this_cache and at <= clock.expires_at and not clock.breakers
+        situation.notes.facts.side_request.write(
+            {"gap": clock.gap, "after": at - clock.call.started, "is_sure": is_sure}
+        )

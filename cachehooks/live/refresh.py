@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import contextlib
 
+from cachehooks.cache.clock import OWN_RULES
 from cachehooks.live import messages
 from cachehooks.live.notes import SessionNotes
 from cachehooks.live.outlook import inputs_of
 from cachehooks.live.shapes import Outlook, Phase, Scheduled
 from cachehooks.live.situation import Situation
+from cachehooks.live.start import read_start
 from cachehooks.policy.planner import NO_END
 from cachehooks.system import files
+from cachehooks.system.client_settings import settings_files
 from cachehooks.text import money, tokens
 from cachehooks.transcript.calls import TTL_5M, last_turn
 
@@ -21,12 +24,15 @@ ACTION_STARTS_WITHIN_SECONDS = 10
 def refresh(notes: SessionNotes, transcript: str, now: float) -> tuple[Situation, Outlook]:
     # Stamped before reading, so that a change in between leaves the outlook stale and not wrong.
     inputs, stamp = inputs_of(notes, transcript), files.stamp(transcript)
+    project = read_start(notes).project
+    client_files = {path: files.stamp(path) for path in settings_files(project)} if project else {}
     situation = Situation(notes, transcript, now, whole_turn=True)
     clock = situation.clock
     starts = {start for start, _ in clock.timeline(situation.lead)}
-    lifetime = f"{clock.gap}-{clock.pings}"
+    lifetime = f"{clock.gap}-{clock.renewals}"
     outlook = Outlook(
         inputs=inputs,
+        client_files=client_files,
         stamp=stamp,
         read_to=situation.tail.size if situation.transcript == transcript else 0,
         gap=clock.gap,
@@ -37,7 +43,8 @@ def refresh(notes: SessionNotes, transcript: str, now: float) -> tuple[Situation
         awaits_tool=clock.awaits_tool,
         awaits_reply=clock.awaits_reply,
         complaint=situation.loaded.complaint,
-        will_miss=clock.will_miss,
+        forecast=("will miss" if clock.will_miss else "may miss") if clock.breakers and clock.expires_at else "",
+        has_own_rules=clock.why_unknown == OWN_RULES,
         figures=_figures(situation),
         phases=[_phase(situation, start) for start in sorted(starts | {min(clock.surely_cold_at, NO_END)})],
         action=_scheduled(situation, lifetime),
@@ -57,7 +64,7 @@ def _scheduled(situation: Situation, lifetime: str) -> Scheduled | None:
 
 def _phase(situation: Situation, start: float) -> Phase:
     clock, guard = situation.clock, situation.settings.guard
-    state = clock.state(start, situation.lead)
+    state = clock.state_by_time(start, situation.lead)
     phase = Phase(start=start, state=state, line="", hold="", alert="", suggest="")
     if start >= clock.surely_cold_at:
         if guard.mode != "off" and not situation.is_muted:

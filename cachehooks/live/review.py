@@ -5,6 +5,7 @@ from __future__ import annotations
 from cachehooks.cache.misses import extra_cost, lost_tokens
 from cachehooks.cache.remedies import label_of
 from cachehooks.evidence import explain
+from cachehooks.live.shapes import ResumeNotice
 from cachehooks.live.situation import Situation
 from cachehooks.text import money, plain, tokens
 from cachehooks.transcript import calls as marks
@@ -25,7 +26,7 @@ def review_turn(situation: Situation) -> str:
     if costly:
         worst = max(costly, key=lambda pair: lost_tokens(*pair))
         wrong = worst == resumed and notice["predicted"] == "warm"
-        return ("The resume notice was wrong. " if wrong else "") + _miss_line(situation, *worst)
+        return ("The resume notice was wrong. " if wrong else "") + _miss_line(situation, notice, *worst)
     if resumed and notice["predicted"] == "cold" and not lost_tokens(*resumed):
         if not resumed[1].marks & marks.COMPACTED:
             return f"The resume notice was wrong: the cache held ({tokens(resumed[1].first_read)} tokens read)."
@@ -37,12 +38,11 @@ def _is_costly(situation: Situation, previous: Call, call: Call) -> bool:
     return lost > 0 and (extra_cost(lost, call, rates) >= warn.min_usd if rates else lost >= warn.min_tokens)
 
 
-def _miss_line(situation: Situation, previous: Call, call: Call) -> str:
-    start = situation.start
-    across_resume = previous.id == start.forecast.after_call
+def _miss_line(situation: Situation, notice: ResumeNotice, previous: Call, call: Call) -> str:
+    across_resume = previous.id == notice["after_call"]
     cause, evidence = explain(previous, call, Lineage(situation.transcript))
     if across_resume and cause in ("unknown", "resume"):
-        names = ", ".join(start.forecast.breakers[:3])
+        names = notice["changed"]
         cause, evidence = "resume", f"{names} changed" if names else "no input that a hook can see changed"
     lost, rates = lost_tokens(previous, call), situation.book.for_call(call)
     price = f", {money(extra_cost(lost, call, rates))} extra" if rates else ""

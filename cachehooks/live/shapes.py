@@ -11,7 +11,7 @@ class Phase(TypedDict):
     """A stretch of time with its finished messages; one that does not apply is empty."""
 
     start: float
-    state: str
+    state: str  # by time alone; see `forecast`
     line: str  # said at a prompt
     hold: str  # said instead, if the prompt can be held
     alert: str
@@ -39,6 +39,7 @@ class Inputs(TypedDict):
 
 class Outlook(TypedDict):
     inputs: Inputs
+    client_files: dict[str, list[int]]  # the client's settings, each with its stamp
     stamp: list[int]  # of the transcript
     read_to: int
     gap: str
@@ -49,7 +50,8 @@ class Outlook(TypedDict):
     awaits_tool: bool
     awaits_reply: bool
     complaint: str
-    will_miss: bool
+    forecast: str  # "will miss" or "may miss", where something other than time says so
+    has_own_rules: bool  # the model is another vendor's, so the client's countdown means nothing
     figures: list[str]
     phases: list[Phase]
     action: Scheduled | None
@@ -71,6 +73,41 @@ class Rewind(TypedDict):
     end: int  # the offset at which the part that is kept ends
 
 
+class SideRequest(TypedDict):
+    """The last request that read the cache and left no row, such as /btw."""
+
+    gap: str
+    after: float  # seconds from the start of the last call
+    is_sure: bool
+
+
+class ModelSwitch(TypedDict):
+    gap: str
+    at: float
+    old: str  # before the first switch in that gap
+    new: str
+
+
+class Switches(TypedDict):
+    """The settings that an open client applies at once, by name."""
+
+    call: str
+    stamps: list[list[int]]  # of their files
+    sent: dict[str, str]  # with that call
+    seen: dict[str, str]  # now
+
+
+class Trimmed(TypedDict):
+    after_call: str
+    context: int
+
+
+class Compacting(TypedDict):
+    context: int
+    is_warm: bool
+
+
 class ResumeNotice(TypedDict):
     after_call: str
     predicted: str
+    changed: str

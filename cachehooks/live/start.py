@@ -6,8 +6,10 @@ import msgspec
 
 from cachehooks.live.notes import SessionNotes
 from cachehooks.system.files import list_folder, read_object, write_object
+from cachehooks.system.host import UNATTENDED
 from cachehooks.system.paths import state_path
 from cachehooks.system.processes import is_running
+from cachehooks.transcript.calls import TTL_5M
 
 
 class Forecast(msgspec.Struct):
@@ -16,6 +18,7 @@ class Forecast(msgspec.Struct):
     after_call: str = ""
     breakers: list[str] = []
     sure: bool = False
+    model: str = ""  # if it is not that of the call
 
 
 class Start(msgspec.Struct):
@@ -28,27 +31,48 @@ class Start(msgspec.Struct):
     client: str = ""  # see processes.identify
     bridged: bool = False  # the hooks module has spoken; under some hosts it loads only after SessionStart
     idle_compaction: bool = True
+    caching_is_off: bool = False
+    summary_ttl: int = TTL_5M
+    effort_is_pinned: bool = False
     compacted_after: str = ""  # a call; the transcript shows a compaction only some time after it
     forecast: Forecast = msgspec.field(default_factory=Forecast)
+    others: list[Start] = []  # clients that had the session open already
+
+    @property
+    def pid(self) -> str:
+        return self.client.partition(":")[0] or "0"
+
+
+def _starts(notes: SessionNotes) -> list[Start]:
+    """The latest first."""
+    try:
+        latest = msgspec.convert(read_object(notes.facts.start_path), Start)
+    except msgspec.ValidationError:
+        latest = Start()
+    starts, latest.others = [latest, *latest.others], []
+    return starts
 
 
 def read_start(notes: SessionNotes) -> Start:
-    try:
-        start = msgspec.convert(read_object(notes.facts.start_path), Start)
-    except msgspec.ValidationError:
-        return Start()
-    start.bridged = notes.facts.bridged[start.client.partition(":")[0] or 0].is_set()
+    """That of the latest client in which a person still has the session open; without one, the latest."""
+    starts = _starts(notes)
+    attended = (start for start in starts if start.host != UNATTENDED and is_open(notes, start))
+    start = next(attended, starts[0]) if len(starts) > 1 else starts[0]
+    start.bridged = notes.facts.bridged[start.pid].is_set()
     return start
 
 
 def write_start(notes: SessionNotes, start: Start) -> None:
-    write_object(notes.facts.start_path, msgspec.to_builtins(start))
+    others = [other for other in _starts(notes) if other.client not in ("", start.client) and is_open(notes, other)]
+    notes.facts.ended[start.client].drop()
+    write_object(notes.facts.start_path, msgspec.to_builtins(msgspec.structs.replace(start, others=others)))
 
 
 def is_open(notes: SessionNotes, start: Start) -> bool:
     """Without a process id from the client, a session counts as open until its SessionEnd."""
-    ended = notes.memos.ended_by.is_set() and notes.memos.ended_by.read() == start.client
-    return bool(start.session_id) and not ended and (not start.client or is_running(start.client))
+    if not start.session_id or notes.facts.ended[start.client].is_set():
+        return False
+    return not start.client or is_running(start.client)
 
 
 def every_start() -> list[Start]:

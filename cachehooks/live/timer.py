@@ -9,9 +9,12 @@ from cachehooks.live.naming import session_name
 from cachehooks.live.notes import SessionNotes
 from cachehooks.live.notify import notify_desktop
 from cachehooks.live.outlook import due_action, due_alert, phase_at
+from cachehooks.live.shapes import Outlook
 from cachehooks.live.start import Start, is_open, read_start
 from cachehooks.state.logs import log_error
+from cachehooks.system.client_status import client_status, may_be_the_rewind_menu
 from cachehooks.system.host import TERMINAL, UNATTENDED
+from cachehooks.system.versions import supports
 from cachehooks.transcript.calls import TTL_5M
 from cachehooks.transcript.find import changed_at
 
@@ -43,9 +46,22 @@ def run(notes: SessionNotes) -> None:
         time.sleep(POLL_SECONDS)
 
 
+def _watch_client(notes: SessionNotes, start: Start, outlook: Outlook) -> None:
+    """Stands in for the events that some clients lack."""
+    if start.bridged and supports(start.version, "rewind event"):
+        return
+    is_under_way = notes.memos.active.is_set() or outlook["awaits_reply"] or outlook["awaits_tool"]
+    status = client_status(start.pid)
+    if status.is_idle and is_under_way and changed_at(notes.memos.active.path) < status.since:
+        notes.end_turn()
+    elif status.shows_dialog and not is_under_way and may_be_the_rewind_menu(status, notes.id):
+        notes.facts.maybe_rewound[outlook["gap"]].claim()
+
+
 def look(notes: SessionNotes, start: Start, now: float) -> bool:
     """Gives the alert if it is due. True if an action is."""
     outlook = current_outlook(notes, start.transcript, now, exact=True)
+    _watch_client(notes, start, outlook)
     rung = notes.memos.rung[outlook["lifetime"]]
     if alert := due_alert(notes, outlook, now):
         if rung.claim():

@@ -42,4 +42,5 @@ def to_evict(results: Sequence[Item], stakes: Stakes, bounds: BoundedHistory) ->
 
 def cost_of_break(results: Iterable[Item], stakes: Stakes) -> float:
     """On a warm cache, all that is left after the prefix has to be written again."""
-    return stakes.rates.miss_cost(max(0, stakes.context - freed_by(results) - stakes.prefix), stakes.ttl)
+    left = stakes.context - freed_by(results)
+    return stakes.tiers.at(left).miss_cost(max(0, left - stakes.prefix), stakes.ttl)

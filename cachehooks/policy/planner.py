@@ -24,6 +24,11 @@ def _last_warm_stretch(pause: Pause, settings: Settings) -> tuple[float, float]:
     return clock.renewed_at + _idle_limit(clock.ttl, settings), clock.renewed_at + clock.ttl - TRAVEL_SECONDS
 
 
+def _cold_for_good(pause: Pause) -> float:
+    """A switch in an open session is undone in a moment, and clearing results cannot be."""
+    return pause.clock.surely_cold_at if pause.clock.broken_by_resume else pause.clock.surely_expired_at
+
+
 def ping_budget(pause: Pause, settings: Settings) -> int:
     """The most pings in this gap: those that fit in the time allowed, and together cost less than the stake."""
     call, stakes = pause.clock.call, pause.stakes
@@ -55,14 +60,14 @@ def _compact_before_expiry(pause: Pause, settings: Settings, now: float) -> Acti
 def _trim_when_cold(pause: Pause, settings: Settings, now: float) -> Action | None:
     if not (settings.trim.mode == "auto" and pause.client.trims and pause.stakes.reaches(settings.warn)):
         return None
-    if pause.clock.surely_cold_at > pause.ends_by:
+    if _cold_for_good(pause) > pause.ends_by:
         return None
     results = clearing.to_trim(pause.results(), settings.trim)
-    return Action("trim", pause.clock.surely_cold_at, NO_END, 0, results) if results else None
+    return Action("trim", _cold_for_good(pause), NO_END, 0, results) if results else None
 
 
 def _bounded_history(pause: Pause, settings: Settings, now: float) -> Action | None:
-    bounds, stakes, cold_at = settings.bounded_history, pause.stakes, pause.clock.surely_cold_at
+    bounds, stakes, cold_at = settings.bounded_history, pause.stakes, _cold_for_good(pause)
     if not (bounds.enabled and pause.client.trims and stakes.context > bounds.high_tokens):
         return None
     if not (results := clearing.to_evict(pause.results(), stakes, bounds)):

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import re
 from functools import cache
 from typing import Any
 
-from cachehooks.pricing.rates import USUAL_RATIOS, Rates
+from cachehooks.pricing.models import canonical_model
+from cachehooks.pricing.rates import USUAL_RATIOS, Rates, Tiers
 from cachehooks.settings.schema import Price, Settings
 from cachehooks.system.files import read_object
 from cachehooks.transcript.calls import FAST, US_ONLY, Call
@@ -24,21 +24,11 @@ FAST_FACTORS = {
     "claude-fable-5-2": 2,
 }
 SURCHARGES = FAST | US_ONLY
-Tiers = tuple[Rates, float, Rates]  # the usual rates, the context above which the long ones apply, and those
 
 
 @cache
 def snapshot() -> dict[str, Any]:
     return read_object(os.path.join(os.path.dirname(__file__), "snapshot.json"))
-
-
-@cache
-def canonical_model(model: str) -> str:
-    """The id without `[1m]`, a date, or a Bedrock or Vertex wrapper."""
-    name = model.lower().removesuffix("[1m]")
-    name = re.sub(r"^.*[./](?=claude-)", "", name)
-    name = re.sub(r"([-@]\d{8}|-latest|-v\d+(:\d+)?)+$", "", name)
-    return re.sub(r"-4-0$", "-4", name)
 
 
 def _rates_of(price: Price) -> Rates:
@@ -53,15 +43,19 @@ class PriceBook:
         self._price_as = price_as
         self._tiers: dict[tuple[str, int], Tiers | None] = {}
 
-    def rates(self, model: str, context: int = 0, marks: int = 0) -> Rates | None:
+    def tiers(self, model: str, marks: int = 0) -> Tiers | None:
         key = (model, marks & SURCHARGES)
         try:
-            tiers = self._tiers[key]
+            return self._tiers[key]
         except KeyError:
             tiers = self._tiers[key] = self._look_up(*key)
+            return tiers
+
+    def rates(self, model: str, context: int = 0, marks: int = 0) -> Rates | None:
+        tiers = self._tiers.get((model, marks & SURCHARGES)) or self.tiers(model, marks)
         if tiers is None:
             return None
-        return tiers[2] if context > tiers[1] else tiers[0]
+        return tiers.long if context > tiers.long_above else tiers.usual
 
     def for_call(self, call: Call) -> Rates | None:
         return self.rates(call.model, call.context, call.marks)
@@ -70,10 +64,10 @@ class PriceBook:
         name, factor = canonical_model(self._price_as or model), self._multiplier
         if name in self._overrides:
             rates = self._overrides[name].scaled(factor)
-            return rates, float("inf"), rates
+            return Tiers(rates, rates)
         entry = snapshot()["models"].get(name)
         if entry is None or (surcharges & FAST and name not in FAST_FACTORS):
             return None
         factor *= (FAST_FACTORS[name] if surcharges & FAST else 1) * (US_ONLY_FACTOR if surcharges & US_ONLY else 1)
         usual, long = (Rates(**rates).scaled(factor) for rates in (entry["rates"], entry.get("long", entry["rates"])))
-        return usual, entry.get("long_above", float("inf")), long
+        return Tiers(usual, long, entry.get("long_above", float("inf")))

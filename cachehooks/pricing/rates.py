@@ -42,5 +42,16 @@ class Rates(NamedTuple):
         return Rates(*(rate * factor for rate in self))
 
 
+class Tiers(NamedTuple):
+    """Some models charge more for a request whose context is long."""
+
+    usual: Rates
+    long: Rates
+    long_above: float = float("inf")
+
+    def at(self, context: float) -> Rates:
+        return self.long if context > self.long_above else self.usual
+
+
 # The API's usual ratios, for deciding what pays when a model has no price. Never shown as dollars.
 USUAL_RATIOS = Rates(input=1, write_5m=1.25, write_1h=2, read=0.1, output=5)

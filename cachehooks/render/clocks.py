@@ -20,11 +20,12 @@ def clock_table(situations: Sequence[Situation]) -> Table:
     for situation in ordered:
         clock, stakes, state = situation.clock, situation.stakes, situation.cache_state
         interval = duration(abs((clock.expires_at or 0) - situation.now))
+        since = f"{interval} ago" if situation.has_expired else "will miss"
         rows.append(
             (
                 situation.notes.id[:8],
                 state,
-                {"unknown": "-", "cold": f"{interval} ago"}.get(state, f"in {interval}"),
+                {"unknown": "-", "cold": since}.get(state, f"in {interval}"),
                 tokens(clock.context) if clock.context else "-",
                 money(stakes.usd(stakes.stake)) if clock.call else "-",
                 session_name(situation.start.project or situation.tail.folder, situation.transcript),

@@ -18,7 +18,7 @@ def status_fields(situation: Situation) -> dict[str, Any]:
         "ttl_seconds": clock.ttl or None,
         "expires_at": None if situation.cache_state == "unknown" else utc_time(clock.expires_at),
         "context_tokens": clock.context,
-        "model": clock.call.model if clock.call else None,
+        "model": clock.model or None,
         "rewrite_usd": stakes.usd(stakes.rewrite),
         "stake_usd": stakes.usd(stakes.stake),
         "compact_usd": stakes.usd(stakes.compaction(situation.is_warm)),
@@ -30,15 +30,16 @@ def status_lines(situation: Situation) -> list[str]:
     clock, stakes, state = situation.clock, situation.stakes, situation.cache_state
     deadline = clock.expires_at or 0
     interval = duration(abs(deadline - situation.now))
-    if state == "unknown":
+    if clock.breakers and clock.expires_at and not situation.has_expired:
+        lines = [messages.cold_fact(situation, expired=False)]
+    elif state == "unknown":
         lines = [f"Cache state unknown: {situation.why_unknown}."]
     elif state == "cold":
         lines = [f"Cache cold: it expired {interval} ago ({duration(clock.ttl)} TTL)."]
     else:
         lines = [f"Cache warm until {local_time(deadline)}: {interval} left of a {duration(clock.ttl)} TTL."]
-        lines += [messages.cold_fact(situation, expired=False)] if clock.breakers else []
     if clock.call:
-        size = f"{'About ' if clock.compacted else ''}{messages.size(stakes)} on {clock.call.model}"
+        size = f"{'About ' if clock.compacted else ''}{messages.size(stakes)} on {clock.model}"
         if stakes.priced:
             lines.append(f"{size}: a rewrite costs {money(stakes.rewrite)}, with {money(stakes.stake)} at stake.")
         else:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Callable
 from typing import Generic, TypeVar
 
 import msgspec
@@ -15,9 +16,12 @@ Record = TypeVar("Record", bound=msgspec.Struct)
 
 
 class RecordLog(Generic[Record]):
-    def __init__(self, kind: str, record_type: type[Record]) -> None:
+    def __init__(
+        self, kind: str, record_type: type[Record], migrate: Callable[[Record], Record] = lambda old: old
+    ) -> None:
         self.kind = kind
         self.record_type = record_type
+        self._migrate = migrate
 
     def add(self, session_id: str, record: Record) -> str:
         path = state_path(self.kind, safe_name(session_id), f"{time.time_ns():020}-{os.getpid()}.json")
@@ -29,7 +33,7 @@ class RecordLog(Generic[Record]):
 
     def read(self, path: str) -> Record | None:
         try:
-            return msgspec.convert(files.read_object(path), self.record_type)
+            return self._migrate(msgspec.convert(files.read_object(path), self.record_type))
         except msgspec.ValidationError:
             return None
 

@@ -28,9 +28,14 @@ def _paint(text: str, colour: int) -> str:
 
 def _state(outlook: Outlook, reported: Any, now: float) -> tuple[str, float]:
     """(state, deadline). The client's own figures come first: it also sees the requests that it does not log."""
+    state = phase_at(outlook, now)["state"]
+    if outlook["forecast"] and state != "cold":  # the client's figures are about its last request
+        return outlook["forecast"], 0
     if not isinstance(reported, dict) or "warm" not in reported:
-        return "will miss" if outlook["will_miss"] else phase_at(outlook, now)["state"], outlook["expires_at"] or 0
+        return state, outlook["expires_at"] or 0
     deadline: Any = reported.get("expires_at")
+    if outlook["has_own_rules"]:
+        return "unknown", 0
     if reported.get("caching_observed") is False or (reported["warm"] and not isinstance(deadline, (int, float))):
         return "unknown", 0
     if not reported["warm"] or deadline <= now:
@@ -50,7 +55,7 @@ def segment(payload: Payload, now: float) -> str:
     if state in ("warm", "expiring"):
         head = _paint(f"cache warm {duration(deadline - now)}", GREEN if state == "warm" else YELLOW)
     else:
-        head = _paint(f"cache {state}", DIM if state == "unknown" else RED)
+        head = _paint(f"cache {state}", DIM if state in ("unknown", "may miss") else RED)
     details = [*outlook["figures"], _quota(payload.fields.get("rate_limits"))]
     parts = [head] if outlook["gap"] or state != "unknown" else []
     return " | ".join(parts + [_paint(detail, DIM) for detail in details if detail])

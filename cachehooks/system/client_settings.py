@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
+from cachehooks.system.files import read_bounded
 from cachehooks.system.host import is_on
 from cachehooks.system.json_text import dig, read_json
 from cachehooks.system.paths import config_dir
@@ -17,10 +19,42 @@ def user_settings_path() -> str:
     return os.path.join(config_dir(), "settings.json")
 
 
+def ancestors(folder: str) -> list[str]:
+    """From the top of the file system down to the folder itself."""
+    parent = os.path.dirname(folder)
+    return [folder] if parent == folder else [*ancestors(parent), folder]
+
+
+def repository_root(project: str) -> str:
+    return next((f for f in reversed(ancestors(project)) if os.path.exists(os.path.join(f, ".git"))), "")
+
+
+def main_checkout(project: str) -> str:
+    """Where the client keeps what a repository's subfolders and worktrees share."""
+    root = repository_root(project)
+    link = os.fsdecode(read_bounded(os.path.join(root, ".git"), 4096)).removeprefix("gitdir:").strip() if root else ""
+    main, is_worktree, _ = link.replace(os.sep, "/").rpartition("/.git/worktrees/")
+    return os.path.normpath(os.path.join(root, main)) if is_worktree else root or project
+
+
+def settings_files(project: str) -> list[str]:
+    """The weakest first."""
+    places = (
+        (project, "settings.json"),
+        (project, "settings.local.json"),
+        (main_checkout(project), "settings.local.json"),
+    )
+    return list(
+        dict.fromkeys([user_settings_path(), *(os.path.join(folder, ".claude", name) for folder, name in places)])
+    )
+
+
 class ClientSettings:
-    def __init__(self, project: str) -> None:
-        own = [os.path.join(project, ".claude", name) for name in ("settings.json", "settings.local.json")]
-        self.layers = [read_json(path) for path in dict.fromkeys([user_settings_path(), *own])]
+    """`environment` is the client's own. Another process's says nothing about a session."""
+
+    def __init__(self, project: str, environment: Mapping[str, str] = os.environ) -> None:
+        self.layers = list(map(read_json, settings_files(project)))
+        self._environment = environment
 
     @cached_property
     def account(self) -> dict[str, Any]:
@@ -39,7 +73,7 @@ class ClientSettings:
 
     def variable(self, name: str) -> str:
         value = self.get("env", name)
-        return os.environ.get(name, "") if value is None else str(value)
+        return self._environment.get(name, "") if value is None else str(value)
 
     def forced_ttl(self) -> tuple[str, str] | None:
         """The TTL that the user chose, and the switch that chose it."""
@@ -51,6 +85,16 @@ class ClientSettings:
             is_on(self.variable(enable_1h)) and "1h",
         )
         return next(((str(ttl), name) for ttl, name in zip(choices, TTL_SWITCHES) if ttl in ("5m", "1h")), None)
+
+    def side_ttl_seconds(self) -> int:
+        """The TTL of subagents and compactions."""
+        chosen = self.variable("CLAUDE_CODE_SUBAGENT_PROMPT_CACHE_TTL"), self.get("subagentPromptCacheTtl")
+        default = "1h" if is_on(self.variable("ENABLE_PROMPT_CACHING_1H")) else "5m"
+        ttl = next((ttl for ttl in chosen if ttl in ("5m", "1h")), default)
+        return 3600 if ttl == "1h" and not is_on(self.variable("FORCE_PROMPT_CACHING_5M")) else 300
+
+    def effort_for(self, model: str) -> str:
+        return str(self.get("modelSettings", model, "effortLevel") or self.get("effortLevel") or "")
 
     def allows_idle_compaction(self) -> bool:
         if any(is_on(self.variable(name)) for name in ("DISABLE_COMPACT", "DISABLE_AUTO_COMPACT")):

@@ -10,7 +10,7 @@ _hashes: dict[tuple[str, ...], int] = {}  # a process goes on running the code t
 
 
 def source_files(parts: tuple[str, ...]) -> list[str]:
-    """`parts` are packages, or files, directly in cachehooks."""
+    """`parts` are packages directly in cachehooks, or files."""
     paths = []
     for part in parts:
         path = os.path.join(PACKAGE, part)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import stat
 import time
 
 TYPE_CHECKING = False  # importing typing would add a third to the prompt hook's time
@@ -68,6 +69,16 @@ def read_bytes(path: str) -> bytes:
         return b""
 
 
+def read_bounded(path: str, limit: int) -> bytes:
+    """The start of a file of the user's; empty if it is missing, or no regular file, such as a pipe."""
+    try:
+        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0))) as file:
+            status = os.fstat(file.fileno())
+            return file.read(min(limit, status.st_size)) if stat.S_ISREG(status.st_mode) else b""
+    except (OSError, ValueError):
+        return b""
+
+
 def read_object(path: str) -> dict[str, Any]:
     """The JSON object in the file; empty if there is none."""
     try:
@@ -92,7 +103,7 @@ def stamp(path: str) -> list[int]:
     """[size, modification time in ns]; zeros for a missing file."""
     try:
         status = os.stat(path)
-    except OSError:
+    except (OSError, ValueError):
         return [0, 0]
     return [status.st_size, status.st_mtime_ns]
 

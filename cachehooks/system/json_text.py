@@ -8,8 +8,9 @@ from typing import Any
 
 from msgspec.structs import astuple
 
-from cachehooks.system.files import read_bytes
+from cachehooks.system.files import read_bounded
 
+LARGEST_FILE_BYTES = 16 * 2**20
 # An escaped backslash and a whole pair are matched only to be stepped over.
 SURROGATE_ESCAPES = r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)"
 
@@ -32,7 +33,7 @@ def parse_object(data: bytes) -> dict[str, Any] | None:
 
 def read_json(path: str) -> dict[str, Any]:
     """The object in a file of the client's or the user's; empty if there is none."""
-    data = read_bytes(path)
+    data = read_bounded(path, LARGEST_FILE_BYTES)
     return (parse_object(data) or {}) if data else {}
 
 

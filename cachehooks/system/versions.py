@@ -11,6 +11,8 @@ SINCE = {
     "hooks module": (2, 1, 330),  # 2.1.286 loads it, but cannot reach Python from it
     "idle compaction": (2, 1, 286),
     "request rows": (2, 1, 300),
+    "tool replay": (2, 1, 350),  # an upgrade from 2.1.345 still changed the default effort and a beta
+    "rewind event": (2, 1, 357),
     "prompt restore": (2, 1, 358),
     "trim": (2, 1, 358),  # a resume by 2.1.286 to 2.1.330 undoes a trim; those in between are untested
 }

@@ -9,6 +9,7 @@ from msgspec import Struct
 from cachehooks.transcript.rows import Pass, Usage
 
 TTL_5M, TTL_1H = 300, 3600
+ID_SUFFIX = "@"  # follows a message id that several calls share
 SMALLEST_LOSS = 2_000  # tokens; below this, a context that shrank or a read that fell short is noise
 
 # Bits of Call.marks: plain ints, since enum.IntFlag would double the time of a scan.
@@ -32,6 +33,8 @@ US_ONLY = 1 << 16
 ADVISOR = 1 << 17  # a pass by another model inside a call
 UNATTENDED = 1 << 18  # made by `claude -p` or the SDK
 UNFINISHED = 1 << 19  # no row has its final output count
+EFFORT_PER_MESSAGE = 1 << 20  # so a change of effort keeps the cache
+TIER_SHOWN = 1 << 21  # a write's usage named its TTL
 
 
 class Call(Struct, array_like=True, gc=False):
@@ -45,6 +48,8 @@ class Call(Struct, array_like=True, gc=False):
     blocks_added: int = 0
     request: str = ""
     server_reason: str = ""
+    effort: str = ""
+    commands: tuple[str, ...] = ()  # the slash commands typed since the call before
     closed_at: float = 0  # the client exited in the gap before this call, at this time or later
     opened_at: float = 0  # and the session was resumed at this time
     ttl: int = 0  # 0 if unknown
@@ -77,6 +82,8 @@ class Call(Struct, array_like=True, gc=False):
             self.write_1h = min(split.ephemeral_1h_input_tokens or 0, write)
             # With both tiers in one request, the end of the prefix is on the short one.
             self.ttl = TTL_1H if self.write_1h and not split.ephemeral_5m_input_tokens else TTL_5M
+            if self.write_1h or split.ephemeral_5m_input_tokens:
+                self.marks |= TIER_SHOWN
 
     def set_full_usage(self, usage: Usage) -> None:
         self.set_usage(usage)

@@ -14,9 +14,10 @@ from cachehooks.transcript.calls import SMALLEST_LOSS, Call
 from cachehooks.transcript.clearable import block_length, is_disposable, is_silent_hook, read_result
 from cachehooks.transcript.lines import lines_backwards, open_transcript
 from cachehooks.transcript.rows import MAX_LINE_BYTES, Block, Message, Row, salvage_row
-from cachehooks.transcript.scan import Scan, Thread
+from cachehooks.transcript.scan import Scan
 from cachehooks.transcript.session import Item, Session
 from cachehooks.transcript.sizes import size_items
+from cachehooks.transcript.thread import Thread
 
 UNSENT_ATTACHMENTS = ("prompt_snapshot", "hook_system_message")
 ROW_WRAPPING_BYTES = 400
@@ -219,7 +220,7 @@ def read_session(path: str, end: float = inf) -> Session:
 
 def end_of_row(path: str, uuid: str) -> int | None:
     """The offset after the row, or after the compaction that kept it. None if it is not written yet."""
-    for offset, line in lines_backwards(path, uuid.encode()):
+    for offset, line in lines_backwards(path, uuid.encode(), TRIMS_WITHIN_BYTES):
         row = salvage_row(line)
         if row and (row.uuid == uuid or row.subtype == "compact_boundary"):
             return offset + len(line)

@@ -34,8 +34,9 @@ def _neighbours(path: str, since: float) -> list[str]:
 
 
 def _holds(path: str, call: Call) -> bool:
+    needle = f'"{call.id}"'.encode()
     with contextlib.suppress(OSError):
-        return any(b'"usage"' in line for _, line in lines_backwards(path, f'"{call.id}"'.encode(), SEARCHED_BYTES))
+        return any(b'"usage"' in line for _, line in lines_backwards(path, needle, SEARCHED_BYTES))
     return False
 
 

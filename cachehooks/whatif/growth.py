@@ -49,18 +49,16 @@ def project_session(ledger: Ledger, book: PriceBook, session_id: str | None) -> 
         return None
     transcript = max(sessions, key=lambda t: t.calls[-1].at)
     calls = _main_calls(transcript)
-    last, rates = calls[-1], book.for_call(calls[-1])
-    if rates is None:
+    last, tiers = calls[-1], book.tiers(calls[-1].model, calls[-1].marks)
+    if tiers is None:
         return None
     steps = [max(0, b.context - a.context) for a, b in zip(calls, calls[1:]) if not b.marks & marks.COMPACTED]
     growth, output = sum(steps) / max(1, len(steps)), sum(call.output for call in calls) / len(calls)
-    stakes = Stakes(last.context + last.output, prefix_size(transcript.all_calls[0]), last.ttl or TTL_5M, rates)
+    stakes = Stakes(last.context + last.output, prefix_size(transcript.all_calls[0]), last.ttl or TTL_5M, tiers)
 
     def turns(context: int) -> float:
-        reads = NEXT_TURNS * context + growth * NEXT_TURNS * (NEXT_TURNS - 1) / 2
-        return stakes.rates.cost(read=reads, output=output * NEXT_TURNS) + stakes.rates.write_cost(
-            growth * NEXT_TURNS, stakes.ttl
-        )
+        sizes = (context + growth * turn for turn in range(NEXT_TURNS))
+        return sum(tiers.at(n).cost(read=n, output=output) + tiers.at(n).write_cost(growth, stakes.ttl) for n in sizes)
 
     return Projection(
         session_id=transcript.session_id,

@@ -68,8 +68,8 @@ class Replay:
         if gap.open_spans[-1][1] - call.started < self.calm_seconds and context <= self.calm_tokens:
             return None
         clock = untouched = clock_after(call, prefix, ttl, context, gap.mid_turn)
-        stakes = Stakes(context, prefix, ttl, gap.rates)
-        client = Client(gap.rates is not UNPRICED, True, call.version, self.script.idle_compaction)
+        stakes = Stakes(context, prefix, ttl, gap.tiers, True, self.script.summary_ttl)
+        client = Client(gap.tiers is not UNPRICED, True, call.version, self.script.idle_compaction)
         for now, end in gap.open_spans:
             while now <= end:
                 pause = Pause(clock, stakes, client, lambda: self._results(number), ends_by=end)
@@ -149,7 +149,7 @@ class Replay:
             on_1h = call.write_1h / call.write if call.write else call.ttl == TTL_1H
             write_1h, hits_write_1h = round(write * on_1h), step.hits_write_1h
         self.written += write + step.hits_write
-        self.usd += step.rates.cost(
+        self.usd += step.tiers.at(call.context - removed).cost(
             fresh + step.hits_input,
             write + step.hits_write,
             write_1h + hits_write_1h,

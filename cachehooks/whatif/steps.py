@@ -14,30 +14,30 @@ from cachehooks.cache.misses import Miss, shrinkage
 from cachehooks.ledger.load import Ledger
 from cachehooks.policy.planner import calm_limits
 from cachehooks.pricing.book import PriceBook
-from cachehooks.pricing.rates import Rates
+from cachehooks.pricing.rates import Rates, Tiers
 from cachehooks.settings.schema import Settings
 from cachehooks.system.client_settings import ClientSettings
 from cachehooks.transcript import calls as marks
 from cachehooks.transcript.calls import SMALLEST_LOSS, Call
-from cachehooks.transcript.scan import Thread
 from cachehooks.transcript.session import TOOL_RESULT, Item, Session
+from cachehooks.transcript.thread import Thread
 from cachehooks.whatif.policies import SWITCHES, with_only
 
-UNPRICED = Rates(0, 0, 0, 0, 0)
+UNPRICED = Tiers(Rates(0, 0, 0, 0, 0), Rates(0, 0, 0, 0, 0))
 
 
 class Gap(NamedTuple):
     """The time after a call."""
 
     after: Call
-    rates: Rates  # of that call
+    tiers: Tiers  # of that call
     open_spans: list[tuple[float, float]]  # when a client had the session open, with someone there
     mid_turn: bool
 
 
 class Step(Struct, gc=False):
     call: Call
-    rates: Rates
+    tiers: Tiers
     number: int  # of the call in its session
     gap: Gap | None = None  # before the call
     lost: int = 0
@@ -60,21 +60,26 @@ class Script(Struct):
     prefix: int
     is_main: bool
     idle_compaction: bool
+    summary_ttl: int
     last_gap: Gap | None = None  # if the session has not gone on
     advisors_usd: float = 0
 
 
 def scripts(ledger: Ledger, book: PriceBook, settings: Settings, now: float) -> Iterator[Script]:
-    allows_idle_compaction = cache(lambda folder: ClientSettings(folder).allows_idle_compaction())
+    @cache
+    def client_choices(folder: str) -> tuple[bool, int]:
+        client = ClientSettings(folder)
+        return client.allows_idle_compaction(), client.side_ttl_seconds()
+
     for transcript in ledger.transcripts:
         own = {call.id for call in transcript.calls}
         for name, session in transcript.sessions().items():
             results = [item for item in session.items if item.kind == TOOL_RESULT]
             is_main, prefix = not (name or transcript.is_subagent), prefix_size(session.calls[0])
-            script = Script([], results, prefix, is_main, allows_idle_compaction(transcript.folder))
+            script = Script([], results, prefix, is_main, *client_choices(transcript.folder))
             _add_steps(script, session, own, transcript.misses, book, settings)
             if (last := session.calls[-1]).id in own:
-                script.last_gap = _last_gap(last, script.steps[-1].rates, transcript.endings[name], now)
+                script.last_gap = _last_gap(last, script.steps[-1].tiers, transcript.endings[name], now)
             if script.steps:
                 yield script
 
@@ -84,19 +89,19 @@ def _spans(after: Call, closed_at: float, opened_at: float, end: float) -> list[
     return [*first, (opened_at, end)] if opened_at else first
 
 
-def _gap(previous: Call, rates: Rates, call: Call) -> Gap:
+def _gap(previous: Call, tiers: Tiers, call: Call) -> Gap:
     if not (call.closed_at or call.marks & marks.RESUMED):
-        return Gap(previous, rates, _spans(previous, inf, 0, call.started), bool(call.marks & marks.TOOL_RESULT))
+        return Gap(previous, tiers, _spans(previous, inf, 0, call.started), bool(call.marks & marks.TOOL_RESULT))
     # Where no row says when, the client is taken to have exited at once and come back just in time.
     opened_at = 0 if call.marks & marks.UNATTENDED else call.opened_at or call.started
-    return Gap(previous, rates, _spans(previous, call.closed_at, opened_at, call.started), mid_turn=False)
+    return Gap(previous, tiers, _spans(previous, call.closed_at, opened_at, call.started), mid_turn=False)
 
 
-def _last_gap(last: Call, rates: Rates, ending: Thread, now: float) -> Gap | None:
+def _last_gap(last: Call, tiers: Tiers, ending: Thread, now: float) -> Gap | None:
     if ending.marks & marks.COMPACTED:
         return None
     closed_at = ending.closed_at or (0 if ending.marks & marks.RESUMED else inf)
-    return Gap(last, rates, _spans(last, closed_at, 0, now), ending.open_tools > 0)
+    return Gap(last, tiers, _spans(last, closed_at, 0, now), ending.open_tools > 0)
 
 
 def _add_steps(
@@ -109,15 +114,16 @@ def _add_steps(
         if call.id not in own:
             step = None
             continue
-        rates = book.rates(call.model, call.context, call.marks) or UNPRICED
+        tiers = book.tiers(call.model, call.marks) or UNPRICED
         for advisor in call.advisors:
-            script.advisors_usd += (book.for_call(advisor) or UNPRICED).call_cost(advisor)
+            script.advisors_usd += (book.for_call(advisor) or UNPRICED.usual).call_cost(advisor)
         previous = session.calls[number - 1]
         if (
             step
             and call.started - previous.started < calm_seconds
             and (call.marks & marks.TOOL_RESULT or previous.context + previous.output <= calm_tokens)
-            and rates is step.rates
+            and tiers is step.tiers
+            and call.context <= tiers.long_above
             and call.first_context - previous.context > -SMALLEST_LOSS
             and call.read
             and call.id not in misses
@@ -130,9 +136,9 @@ def _add_steps(
             step.hits_read += call.read
             step.hits_output += call.output
             continue
-        script.steps.append(step := Step(call, rates, number))
+        script.steps.append(step := Step(call, tiers, number))
         if number:
-            step.gap = _gap(previous, book.for_call(previous) or UNPRICED, call)
+            step.gap = _gap(previous, book.tiers(previous.model, previous.marks) or UNPRICED, call)
             step.shrunk = 0 if call.marks & marks.COMPACTED else shrinkage(previous, call)
             if miss := misses.get(call.id):
                 step.lost, step.cause = miss.lost, miss.cause

@@ -108,7 +108,8 @@ def test_resume_table(box, row):
     check(box, diff, name)
     # The forecast, made from the fingerprints before the request was sent, has to agree as well.
     start = json.loads((box.state / "sessions" / box.transcripts[-1].stem / "facts/start").read_text())
-    assert bool(start["forecast"]["breakers"]) == (diff["verdict"] == "broken"), start
+    if change is None or "Edit" not in name:  # the open session's own watch on the settings covers that
+        assert bool(start["forecast"]["breakers"]) == (diff["verdict"] == "broken"), start
 
 
 def test_appended_prompt_with_the_snapshot_off(new_box):

@@ -46,5 +46,7 @@ def _trim(situation: Situation, results: list[Item], then: str) -> BridgeReply:
         f"about {tokens(context - freed)}. The originals stay in the transcript. {then}"
     )
     write_receipt(situation, "trim", situation.now, {}, freed)
-    situation.notes.memos.compaction_outcome.write(outcome.strip())
+    situation.notes.memos.trim_outcome.write(outcome.strip())
+    if call := situation.clock.call:
+        situation.notes.facts.trimmed.write({"after_call": call.id, "context": context - freed})
     return {"replace": replace}

@@ -8,6 +8,7 @@ from cachehooks.events.guard import is_machine_turn, may_hold
 from cachehooks.events.wire import BridgeReply, Choice, Dialog
 from cachehooks.live import messages
 from cachehooks.live.outlook import fill_in, phase_at
+from cachehooks.live.records import note_side_request
 from cachehooks.live.refresh import refresh
 from cachehooks.live.situation import Situation
 from cachehooks.policy import clearing
@@ -18,11 +19,15 @@ THEN_SEND = "Enter sends your prompt."
 
 
 def handle(event: Event) -> BridgeReply:
+    if renewed_after := event.number("renewed_after"):  # by the client's own clock, as by another plugin's ping
+        before = Situation(event.notes, event.transcript, event.now)
+        if before.clock.call:
+            note_side_request(before, before.clock.call.started + renewed_after, read_this_cache=True)
     situation, outlook = refresh(event.notes, event.transcript, event.now)
     guarded = event.notes.memos.guarded[outlook["gap"]]
     if not phase_at(outlook, event.now)["hold"] or is_machine_turn(event) or not may_hold(event, outlook):
         return {}
-    fact = fill_in(messages.cold_fact(situation, expired=situation.cache_state == "cold"), outlook, event.now)
+    fact = fill_in(messages.cold_fact(situation, expired=situation.has_expired), outlook, event.now)
     question = f"{fact} What should happen to this prompt?"
     dialog = Dialog(header="Cold cache", question=question, choices=_choices(situation))
     return {"dialog": dialog} if guarded.claim() else {}

@@ -11,5 +11,5 @@ if TYPE_CHECKING:
 
 
 def handle(event: Event) -> HookReply:
-    event.notes.memos.ended_by.write(client_identity())
+    event.notes.facts.ended[client_identity()].claim()
     return {}

@@ -28,9 +28,10 @@ def handle(event: Event) -> HookReply:
     notes, start = event.notes, read_start(event.notes)
     is_known = is_open(notes, start) or (start.client and start.client == client_identity())
     if not is_known:  # the plugin was enabled in mid-session
-        from cachehooks.events.hooks.session_start import adopt
+        from cachehooks.events.hooks.session_start import opening_of
+        from cachehooks.live.opening import open_session
 
-        adopt(event)
+        open_session(notes, opening_of(event, "adopted"))
     situation, outlook = _refresh_after_reply(event)
     ensure_timer(notes)
     if event.fields.get("session_crons"):

@@ -5,16 +5,22 @@ import threading
 import time
 import uuid
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.e2e.harness.prefix_cache import PrefixCache, as_blocks
+from tests.e2e.harness.prefix_cache import PrefixCache, as_blocks, thinking_signatures, tokens_in
+
+UNBOUND_THINKING = "messages.1.content.0: Invalid `signature` in `thinking` block"
+SUMMARY = "<analysis>x</analysis><summary>mock summary" + " and more of it" * 800 + "</summary>"
 
 
 @dataclass
 class Reply:
     text: str = ""
     tools: list = field(default_factory=list)  # (name, input) pairs
+    thinking: str = ""
+    signature: str = ""
+    error: str = "mock refusal"
     delay: float = 0.0
     status: int = 200
     usage: dict = field(default_factory=dict)
@@ -32,6 +38,8 @@ class MockApi(ThreadingHTTPServer):
         self.script = deque()
         self.requests = []  # requests with tools; the others are side calls such as titles
         self.usages = []
+        self.refused_thinking = 0
+        self.lock = threading.Lock()
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
@@ -41,11 +49,17 @@ class MockApi(ThreadingHTTPServer):
     def answer(self, body):
         if not body.get("tools"):
             return Reply('{"title": "Mock title"}'), {"input_tokens": 0, "output_tokens": 0}
+        *sent, (_, signature) = thinking_signatures(body["messages"])
+        if any(block["signature"] != fitting for block, fitting in sent):
+            self.refused_thinking += 1
+            return Reply(status=400, error=UNBOUND_THINKING), {}
         if is_summary_request(body):
-            reply = Reply("<analysis>x</analysis><summary>mock summary</summary>")
+            reply = Reply(SUMMARY)
         else:
             reply = self.script.popleft() if self.script else Reply(f"mock reply {len(self.requests)}.")
-        usage = {**self.cache.usage(body), **reply.usage} if reply.status == 200 else {}
+        reply = replace(reply, signature=signature)
+        output = 12 + tokens_in(reply.text + reply.thinking + json.dumps(reply.tools))
+        usage = {**self.cache.usage(body), "output_tokens": output, **reply.usage} if reply.status == 200 else {}
         self.usages.append(usage)
         self.requests.append(body)
         return reply, usage
@@ -55,12 +69,18 @@ def events(model, reply, usage):
     message = {"id": f"msg_{uuid.uuid4().hex[:24]}", "type": "message", "role": "assistant", "model": model}
     yield {"type": "message_start", "message": {**message, "content": [], "stop_reason": None, "usage": usage}}
     blocks = [({"type": "text", "text": ""}, {"type": "text_delta", "text": reply.text})] if reply.text else []
+    if reply.thinking:
+        deltas = (
+            {"type": "thinking_delta", "thinking": reply.thinking},
+            {"type": "signature_delta", "signature": reply.signature},
+        )
+        blocks.insert(0, ({"type": "thinking", "thinking": "", "signature": ""}, *deltas))
     for name, arguments in reply.tools:
         start = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex[:20]}", "name": name, "input": {}}
         blocks.append((start, {"type": "input_json_delta", "partial_json": json.dumps(arguments)}))
-    for index, (start, delta) in enumerate(blocks):
+    for index, (start, *deltas) in enumerate(blocks):
         yield {"type": "content_block_start", "index": index, "content_block": start}
-        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
         yield {"type": "content_block_stop", "index": index}
     ending = {"stop_reason": "tool_use" if reply.tools else "end_turn", "stop_sequence": None}
     yield {"type": "message_delta", "delta": ending, "usage": usage}
@@ -80,20 +100,22 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    def fail(self, status):
-        error = {"type": "error", "error": {"type": "invalid_request_error", "message": "mock refusal"}}
+    def fail(self, status, message="mock refusal"):
+        kind = "invalid_request_error" if status < 500 else "api_error"
+        error = {"type": "error", "error": {"type": kind, "message": message}}
         self.send(status, "application/json", json.dumps(error))
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         if "count_tokens" in self.path:
-            return self.send(200, "application/json", json.dumps({"input_tokens": len(json.dumps(body)) // 4}))
+            return self.send(200, "application/json", json.dumps({"input_tokens": tokens_in(json.dumps(body))}))
         if not self.path.startswith("/v1/messages"):
             return self.fail(404)
-        reply, usage = self.server.answer(body)
+        with self.server.lock:
+            reply, usage = self.server.answer(body)
         time.sleep(reply.delay)
         if reply.status != 200:
-            return self.fail(reply.status)
+            return self.fail(reply.status, reply.error)
         if not body.get("stream"):
             message = next(events(body["model"], reply, usage))["message"]
             return self.send(200, "application/json", json.dumps({**message, "stop_reason": "end_turn"}))

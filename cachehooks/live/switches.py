@@ -1,0 +1,49 @@
+"""Notices edits to the client's settings that change the next request of an open session."""
+
+from __future__ import annotations
+
+import contextlib
+
+from cachehooks.fingerprint import denials
+from cachehooks.live.notes import SessionNotes
+from cachehooks.live.shapes import Switches
+from cachehooks.pricing.models import canonical_model
+from cachehooks.system.client_settings import ClientSettings, settings_files
+from cachehooks.system.files import stamp
+from cachehooks.transcript.calls import Call
+from cachehooks.transcript.thread import EFFORTS
+
+EFFORT, THINKING = "effort", "thinking"
+KINDS = ("denied tool", EFFORT, THINKING)  # as fingerprints name them
+
+
+def _read(project: str, model: str) -> dict[str, str]:
+    settings = ClientSettings(project, environment={})
+    values = {denials.PREFIX + tool: "" for tool in denials.denied_by_settings(settings.strings("permissions", "deny"))}
+    if (effort := settings.effort_for(canonical_model(model))) in EFFORTS.values():
+        values[EFFORT] = effort
+    if settings.get("alwaysThinkingEnabled") is False:
+        values[THINKING] = "off"
+    return values
+
+
+def current_switches(notes: SessionNotes, project: str, call: Call | None) -> Switches:
+    """An edit belongs to the gap in which it is first seen; every refresh looks."""
+    stored, call_id = notes.memos.switches.read(), call.id if call else ""
+    stamps = [stamp(path) for path in settings_files(project)]
+    if (stored["call"], stored["stamps"]) == (call_id, stamps):
+        return stored
+    seen = _read(project, call.model if call else "") if any(size for size, _ in stamps) else {}
+    if not stored["stamps"] or (stored["call"] != call_id and stored["stamps"] == stamps):
+        sent = seen
+    else:
+        sent = stored["sent"] if stored["call"] == call_id else stored["seen"]
+    switches = Switches(call=call_id, stamps=stamps, sent=sent, seen=seen)
+    with contextlib.suppress(OSError):
+        notes.memos.switches.write(switches)
+    return switches
+
+
+def changed(switches: Switches) -> list[str]:
+    sent, seen = switches["sent"], switches["seen"]
+    return [name for name in {**sent, **seen} if sent.get(name) != seen.get(name)]
