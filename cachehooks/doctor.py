@@ -13,7 +13,9 @@ from statistics import median
 from typing import NamedTuple
 
 from cachehooks import __version__
-from cachehooks.live.notify import notify_desktop, terminal_sequence
+from cachehooks.live.notes import SessionNotes
+from cachehooks.live.notify import deliver, notify_desktop
+from cachehooks.live.outlook import TEST_ALERT
 from cachehooks.pricing.book import PriceBook, snapshot
 from cachehooks.settings.load import load
 from cachehooks.state.logs import read_log
@@ -40,14 +42,15 @@ class Finding(NamedTuple):
     fix: str = ""
 
 
-def run_checks(notify: bool) -> list[Finding]:
+def run_checks(notify: bool, session_id: str) -> list[Finding]:
+    """`session_id` is that of the session in which this runs, if any."""
     newest = sorted(all_sessions(), key=changed_at, reverse=True)[:5]
     call = next((tail.calls[-1] for tail in map(read_tail, newest) if tail.calls), None)
     python = Finding("interpreter", f"Python {platform.python_version()} at {sys.executable}; cachehooks {__version__}")
     settings = ClientSettings(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
     findings = [python, _libraries(), _state(), _client(call), _ttl(call, settings), _settings(), _prices(call)]
     findings += [_status_line(settings), _errors(), _timings()]
-    return [*findings, _notification()] if notify else findings
+    return [*findings, _notification(settings, session_id)] if notify else findings
 
 
 def _libraries() -> Finding:
@@ -133,15 +136,17 @@ def _timings() -> Finding:
     return Finding("hook timings", detail + stale_note, slow if max(hooks, default=0) > SLOW_HOOK_MS else "")
 
 
-def _notification() -> Finding:
-    body, sent = "This is a test notification.", []
-    if sys.stderr.isatty():
-        sys.stderr.write(terminal_sequence("doctor", body))
-        sent.append("this terminal")
-    if notify_desktop("doctor", body):
-        sent.append("the desktop")
-    if sent:
-        return Finding("notification", f"Sent a test to {' and '.join(sent)}. If none showed, check its permissions.")
-    if host.current_host() == host.TERMINAL:
-        return Finding("notification", "No desktop notifier; alerts here go through the terminal, which needs none.")
+def _notification(settings: ClientSettings, session_id: str) -> Finding:
+    """Sends a test by the route that an alert from here would take."""
+    if session_id and host.current_host() == host.TERMINAL:
+        notes = SessionNotes(session_id)
+        notes.memos.test_alert.claim()
+        notes.ring()
+        return Finding("notification", "A test alert follows, and names its route. If none does, alerts fail too.")
+    if not session_id and sys.stderr.isatty():
+        delivery = deliver("doctor", TEST_ALERT, settings.notification_channel())
+        sys.stderr.write(delivery.sequence)
+        return Finding("notification", f"Sent a test to {delivery.route}. /cachehooks:doctor tests a session's.")
+    if notify_desktop("doctor", TEST_ALERT):
+        return Finding("notification", "Sent a test to the desktop. If none showed, check its permissions.")
     return Finding("notification", "No desktop notifier answered.", "On Linux, install notify-send (libnotify).")

@@ -1,12 +1,18 @@
-"""Installs the pinned libraries in the background, then runs the SessionStart that had to wait for them."""
+"""Installs the pinned libraries in the background, then runs the SessionStart that had to wait for them.
+
+Without a session id it only installs: that is how another Python is tried.
+"""
 
 from __future__ import annotations
 
 import json
 import os
+import platform
+import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
 from collections.abc import Iterator
@@ -26,7 +32,12 @@ INSTALL_SECONDS = 600
 KEPT_INSTALLS = 3  # sessions on an older version of the plugin may still be open
 IMPORT_CHECK = f"import sys; sys.path.append(sys.argv[1]); import {', '.join(libraries.IMPORTED)}"
 NO_PIP = "this Python has no pip. Install it (on Debian and Ubuntu: python3-pip), then start a new session."
-NO_WHEELS = "pip could not install its libraries. Check the network or your pip index, then start a new session."
+NO_INDEX = "pip could not install its libraries. Check the network or your pip index, then start a new session."
+NO_WHEELS = (
+    f"its libraries have no wheels for {sys.executable} (Python {platform.python_version()}{libraries.ABI} on "
+    f"{sysconfig.get_platform()}), and no other Python on the PATH worked. Install a standard 64-bit CPython."
+)
+PYTHON_NAME = r"(?i)python(3(\.\d+)?)?(\.exe)?"
 NO_SPACE = "its data folder cannot be written. Free some space or fix the permissions, then start a new session."
 
 
@@ -48,9 +59,37 @@ def build(draft: str) -> str:
     env = {**os.environ, "PIP_USER": "0", "PIP_REQUIRE_VIRTUALENV": "0", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
     output_of([*pip, "install", *options, "-r", libraries.PINS], INSTALL_SECONDS, env)
     if output_of([sys.executable, "-I", "-S", "-c", IMPORT_CHECK, target], 60) is None:
-        return NO_WHEELS
+        return NO_WHEELS if _index_answers(pip, env) else NO_INDEX
     if not libraries.are_installed():
         os.rename(target, libraries.FOLDER)
+    return ""
+
+
+def _index_answers(pip: list[str], env: dict[str, str]) -> bool:
+    """True if a library that has one wheel for every Python can be had."""
+    pin = next(line.split()[0] for line in files.read_bytes(libraries.PINS).decode().splitlines() if "jinja2==" in line)
+    with tempfile.TemporaryDirectory() as folder:
+        return (
+            output_of([*pip, "download", "--no-deps", "--no-input", "--retries=1", "-d", folder, pin], 120, env)
+            is not None
+        )
+
+
+def other_pythons() -> Iterator[str]:
+    """Those on the PATH, each once. macOS's own would open an install dialog."""
+    seen = {os.path.realpath(sys.executable), *(["/usr/bin/python3"] if sys.platform == "darwin" else [])}
+    for folder in os.get_exec_path():
+        for name in filter(re.compile(PYTHON_NAME).fullmatch, files.list_folder(folder)):
+            if os.path.isabs(folder) and (real := os.path.realpath(os.path.join(folder, name))) not in seen:
+                seen.add(real)
+                yield os.path.join(folder, name)
+
+
+def install_with_another() -> str:
+    """The first other Python that could install the libraries; empty if there is none."""
+    for python in other_pythons():
+        if output_of([python, "-I", os.path.abspath(__file__)], INSTALL_SECONDS) == b"installed":
+            return python
     return ""
 
 
@@ -78,9 +117,9 @@ def install(me: str) -> str:
         shared.drop()
 
 
-def run_deferred_start(notes: SessionNotes) -> None:
+def run_deferred_start(notes: SessionNotes, python: str) -> None:
     if payload := notes.memos.deferred_start.take():
-        command = [sys.executable, "-I", "-S", os.path.join(HERE, "main.py"), "--remember"]
+        command = [python, "-I", "-S", os.path.join(HERE, "main.py"), "--remember"]
         reply = subprocess.run(
             command, input=json.dumps(payload).encode(), capture_output=True, creationflags=NO_WINDOW
         )
@@ -96,13 +135,20 @@ def main(session_id: str) -> None:
     except OSError as error:
         log_error("install", error)
         problem = "" if libraries.are_installed() else NO_SPACE
+    python = sys.executable
+    if problem in (NO_PIP, NO_WHEELS) and (other := install_with_another()):
+        python, problem = other, ""
     if problem:
         notes.memos.install_failure.write(f"cachehooks is off: {problem}")
         # Another Python on the PATH may do better next time.
         files.remove(os.path.join(libraries.DATA, "python"))
     else:
-        run_deferred_start(notes)
+        run_deferred_start(notes, python)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    if sys.argv[1:]:
+        main(sys.argv[1])
+    elif sys.version_info >= (3, 9) and not install(identify(os.getpid())):
+        libraries.remember_python()
+        sys.stdout.write("installed")

@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 IMPORTED = ("click", "filelock", "jinja2", "msgspec", "orjson", "pydantic_core", "rich", "tomli")
 PINS = os.path.join(os.path.dirname(os.path.abspath(__file__)), "requirements.txt")
 DATA = os.environ.get("CLAUDE_PLUGIN_DATA") or state_path("plugin-data")
+ABI = getattr(sys, "abiflags", "") or "t" * ("free-threading" in sys.version)
 # New pins or another Python get a folder of their own, so that neither can break an install in use.
-FOLDER = os.path.join(DATA, f"libraries-{sys.implementation.cache_tag}-{zlib.crc32(files.read_bytes(PINS)):08x}")
+FOLDER = os.path.join(DATA, f"libraries-{sys.implementation.cache_tag}{ABI}-{zlib.crc32(files.read_bytes(PINS)):08x}")
 
 
 def are_installed() -> bool:

@@ -41,6 +41,12 @@ function carryOut($, effects = []) {
   wake()
 }
 
+// The client puts a dropped prompt back only into an empty box, so this waits for that.
+async function append($, text) {
+  for (let tries = 0; tries < 20 && !(await $.prompt.read()).text; tries++) await $.clock.sleep(50)
+  await $.prompt.fill({ text: `\n${text}`, mode: 'append' })
+}
+
 // A completion keeps the session's own cache marks and caps the output. Clients without it can only fork.
 function ping($, prompt) {
   return $.model
@@ -63,6 +69,7 @@ async function work($) {
     const effect = queue.shift() ?? {}
     try {
       if (effect.suggest) await $.prompt.suggest({ text: effect.suggest })
+      if (effect.append) await append($, effect.append)
       if (effect.ping) await report($, effect.order, await ping($, effect.ping))
       if (effect.compact) {
         runningOrder = effect.order
@@ -99,7 +106,10 @@ async function onPrompt($, e, next) {
   if (!dialog) return next(e)
   const options = dialog.choices.map(choice => choice.label)
   const answer = await $.ui.ask(dialog.question, { header: dialog.header, options }).catch(() => '')
-  if (answer && !options.includes(answer)) $.ui.log(answer)
+  if (answer && !options.includes(answer)) {
+    carryOut($, [{ append: answer }])
+    return { drop: dialog.typed }
+  }
   const choice = dialog.choices[options.indexOf(answer)] ?? dialog.choices.at(-1)
   if (!choice.drop) return next(e)
   carryOut($, choice.effects)
@@ -117,7 +127,10 @@ async function onCompact($, e, next) {
   if (!e.instructions?.startsWith(MARKER)) return next(e)
   const order = runningOrder
   const reply = await ask($, 'BridgeCompact', { order, rows: e.messages.map(message => message.handle) })
-  if (reply.replace) return { messages: e.messages.map(message => reply.replace[message.handle] ?? message) }
+  if (reply.replace) {
+    const kept = e.messages.filter(message => !reply.remove.includes(message.handle))
+    return { messages: kept.map(message => reply.replace[message.handle] ?? message) }
+  }
   if (!reply.summarise) return { skip: reply.skip ?? e.instructions }
   let result
   try {
@@ -134,9 +147,20 @@ async function onLoad($, e, next) {
   return result
 }
 
+// The channel that took the notification, or why none did. Python falls back on its own where it has to.
+async function channelOf($, { text, title }) {
+  try {
+    const result = await $.ui.notify(text, { title })
+    return result.channel ?? result.reason
+  } catch {
+    return ''
+  }
+}
+
 async function onFileChanged($, e, next) {
-  carryOut($, (await ask($, 'BridgeTick', { file_path: e.file_path })).effects)
-  return next(tagged(e))
+  const { effects, notify } = await ask($, 'BridgeTick', { file_path: e.file_path })
+  carryOut($, effects)
+  return next(tagged({ ...e, cachehooks_channel: notify ? await channelOf($, notify) : '' }))
 }
 
 export function register(on) {

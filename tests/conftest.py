@@ -12,6 +12,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--walk-prompts", type=int, default=100, help="how long the random walk in the real clients is")
+    parser.addoption("--walk-seed", type=int, default=0)
+
+
 @pytest.fixture(autouse=True)
 def away_from_the_real_home(tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith(("CLAUDE", "ANTHROPIC", "AI_AGENT", "DISABLE_"))]:

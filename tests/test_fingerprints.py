@@ -5,6 +5,7 @@ import time
 import pytest
 
 from cachehooks.fingerprint import log
+from cachehooks.fingerprint.denials import denied_by_flags, denied_by_settings
 from cachehooks.state import retention
 from tests.support.plugin import until
 from tests.support.sessions import large
@@ -114,3 +115,78 @@ def test_retention_is_bounded(home, monkeypatch):
     os.utime(home.state / "fingerprints/old", (0, time.time() - 91 * 86_400))
     retention.main()
     assert [path.parent.name for path in home.state.glob("fingerprints/*/*")] == ["busy"] * 3
+
+
+@pytest.mark.parametrize(
+    ("rule", "tools"),
+    [
+        ("Bash(*)", ["Bash"]),
+        ("mcp__db__*", ["mcp__db__*"]),
+        ("Bash(db -h $(hostname) -a hunter2 drop:*)", []),
+        ("Bash(echo ) hunter2 (:*)", []),
+        ("Bash(hunter2", []),
+    ],
+)
+def test_no_part_of_a_rules_argument_is_a_denied_tool(rule, tools):
+    assert denied_by_settings([rule]) == tools
+    assert denied_by_flags([f"Edit,{rule}"]) == denied_by_flags(["Edit", *rule.split()]) == ["Edit", *tools]
+
+
+def test_words_that_the_last_release_stored_are_scrubbed(plugin):
+    inputs = [{"kind": "denied tool", "name": f"denied tool {word}", "hash": "0"} for word in ("hunter2", "Edit")]
+    stored = {"format": 1, "session_id": "s", "at": 1.0, "source": "resume", "project": "/p", "transcript": "/t"}
+    plugin.write(plugin.state / "fingerprints/s/1.json", {**stored, "inputs": inputs})
+    plugin.write(plugin.state / "sessions/s/facts/start", {"forecast": {"breakers": ["denied tool hunter2"]}})
+    plugin.write(plugin.state / "sessions/s/outlook.json", {"phases": [{"hold": "denied tool hunter2 changed"}]})
+    plugin.start(plugin.new_session())
+    assert not [path for path in plugin.state.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()]
+    assert plugin.json("fingerprints", "s")["fingerprints"][0]["inputs"] == inputs[1:]
+
+
+def looping_links(plugin):
+    rules = plugin.write(".claude/rules/a.md", "text").parent
+    for name in "bcd":
+        (rules / name).symlink_to(rules)
+
+
+def huge_import(plugin):
+    plugin.write("CLAUDE.md", "See @big.md")
+    os.truncate(plugin.write("big.md", "text"), 200 * 2**20)
+
+
+def pipes(plugin):
+    (plugin.project / ".claude").mkdir()
+    for name in (".mcp.json", "CLAUDE.md", ".claude/settings.json", ".git"):
+        os.mkfifo(plugin.project / name)
+
+
+def wrong_types(value):
+    def write(plugin):
+        names = (
+            "outputStyle",
+            "model",
+            "env",
+            "modelSettings",
+            "enabledPlugins",
+            "disabledMcpjsonServers",
+            "effortLevel",
+        )
+        permissions = {"deny": value, "additionalDirectories": value}
+        plugin.write(".claude/settings.json", {**dict.fromkeys(names, value), "permissions": permissions})
+        here = {"mcpServers": value, "disabledMcpServers": value}
+        plugin.write(plugin.config / ".claude.json", {"mcpServers": value, "projects": {str(plugin.project): here}})
+
+    return write
+
+
+HAZARDS = [looping_links, huge_import, pipes, *map(wrong_types, (5, True, "\0", [[1]], {"a": [1]}))]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="POSIX links and pipes")
+@pytest.mark.parametrize("hazard", HAZARDS)
+def test_a_start_is_bounded_and_still_logs_a_fingerprint(plugin, hazard):
+    hazard(plugin)
+    plugin.shell = ["sh", "-c", 'ulimit -t 2; ulimit -d 150000; eval "$0"']
+    plugin.start(large(plugin), "resume")
+    (logged,) = plugin.json("fingerprints")["fingerprints"]
+    assert len(logged["inputs"]) < 20 and not plugin.errors()

@@ -111,7 +111,7 @@ class Day:
             return []
         sizes = [self.results[row] for row in reply["replace"]]
         self.context -= sum(sizes) - PLACEHOLDER * len(sizes)
-        self.write_again(reply["replace"])
+        self.write_again(reply["replace"], reply["remove"])
         return sizes
 
     def summarise(self):
@@ -119,11 +119,11 @@ class Day:
         self.session.compact().prompt("The summary.", isCompactSummary=True).prompt("<command-name>/compact")
         self.hook("SessionStart", source="compact")
 
-    def write_again(self, replacements):
+    def write_again(self, replacements, removed):
         """A trim appends the history again, with the counts zeroed."""
         rows = self.session.rows
         start = max((n + 1 for n, row in enumerate(rows) if row.get("subtype") == "compact_boundary"), default=0)
-        history = rows[start:]
+        history = [row for row in rows[start:] if row["uuid"] not in removed]
         self.session.compact()
         for row in history:
             kept = {key: row[key] for key in ("message", "subtype", "isCompactSummary") if key in row}
@@ -153,7 +153,9 @@ def test_the_same_actions_at_the_same_times(home, monkeypatch, policies):
         for forced in TTLS:
             live = Day(home, seed, next(iter(forced), recorded.ttl).removeprefix("ttl_"), is_live=True)
             replay = Replay(script, policies | forced, Parameters(settings, recorded.now))
-            replayed = [(action.kind, action.at, [item.tokens for item in action.clears]) for action in replay.actions]
+            replayed = [
+                (action.kind, action.at, [i.tokens for i in action.clears if i.tool]) for action in replay.actions
+            ]
             assert live.actions == replayed, (seed, forced)
             seen.update(kind for kind, *_ in replayed)
     assert set(seen) == {SWITCHES[name].action for name in policies}

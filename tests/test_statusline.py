@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -117,3 +118,75 @@ def test_editing_a_member_and_putting_it_back(document, indent):
     assert json.loads(edited) == {**document, "key": [1]}
     assert with_member(edited, "key", value_text(text, "key")) == text
     assert json.loads(with_member(text, "key", None)) == {k: v for k, v in document.items() if k != "key"}
+
+
+def shown_line(home, session):
+    command = json.loads((home.config / "settings.json").read_text())["statusLine"]["command"]
+    options = {"input": payload(session), "capture_output": True, "text": True, "timeout": 20}
+    return subprocess.run([shutil.which("sh"), "-c", command], env={**home.env, "NO_COLOR": "1"}, **options).stdout
+
+
+def use_config(home, folder):
+    home.config, home.state, home.env["CLAUDE_CONFIG_DIR"] = folder, folder / "cachehooks", str(folder)
+
+
+def edit_command(home, edit):
+    settings = json.loads((home.config / "settings.json").read_text())
+    settings["statusLine"]["command"] = edit(settings["statusLine"]["command"])
+    home.write(home.config / "settings.json", settings)
+
+
+def link(home):
+    (home.root / "link").symlink_to(home.config)
+    use_config(home, home.root / "link")
+
+
+def behind_a_script(home):
+    edit_command(home, lambda command: f"sh {home.write('line.sh', command)}")
+
+
+MINE = {"type": "command", "command": "echo mine"}
+MISHAPS = {
+    "moved": lambda home: use_config(home, home.config.rename(home.root / "it's $new")),
+    "copied": lambda home: use_config(home, shutil.copytree(home.config, home.root / "copy")),
+    "linked": link,
+    "edited": lambda home: edit_command(home, lambda command: f"LANG=C; {command}"),
+    "shortened": lambda home: edit_command(home, lambda _: "sh $CLAUDE_CONFIG_DIR/cachehooks/statusline/run.sh"),
+}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="POSIX links")
+@pytest.mark.parametrize("mishap", MISHAPS)
+def test_a_second_setup_keeps_the_users_line(home, mishap):
+    home.write(home.config / "settings.json", {"statusLine": MINE})
+    home.command("setup", "--yes")
+    MISHAPS[mishap](home)
+    for _ in range(2):
+        home.command("setup", "--yes")
+    assert re.fullmatch(r"mine \| cache warm[^|]*(\|[^|]*){2}", shown_line(home, large(home)))
+    home.command("setup", "--undo")
+    assert json.loads((home.config / "settings.json").read_text()) == {"statusLine": MINE}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="a shell script")
+def test_a_script_that_calls_the_launcher_loses_nothing_and_does_not_loop(home):
+    home.write(home.config / "settings.json", {"statusLine": MINE})
+    home.command("setup", "--yes")
+    behind_a_script(home)
+    home.command("setup", "--yes")
+    line = shown_line(home, large(home))
+    assert line.startswith("mine | cache warm") and line.count("cache warm") == 1
+
+
+@pytest.mark.parametrize("old_folder_is_left", [True, False])
+def test_a_launcher_that_calls_itself_is_mended_at_the_next_start(plugin, old_folder_is_left):
+    plugin.write(plugin.config / "settings.json", {"statusLine": MINE})
+    plugin.command("setup", "--yes")
+    ours = json.loads((plugin.config / "settings.json").read_text())["statusLine"]
+    if old_folder_is_left:
+        old = shutil.copytree(plugin.config, plugin.root / "old")
+        ours["command"] = ours["command"].replace(plugin.config.as_posix(), old.as_posix())
+    plugin.write(plugin.state / "statusline/before.json", {"format": 1, "value": json.dumps(ours), "had_file": True})
+    plugin.write(plugin.state / "statusline/run.sh", "exit 1")
+    plugin.start(session := large(plugin))
+    assert shown_line(plugin, session).startswith("mine | cache warm" if old_folder_is_left else "cache warm")

@@ -11,10 +11,11 @@ from cachehooks.render.layout import paint, wrap
 
 @click.command()
 @click.option("--notify/--no-notify", default=True, help="Send a test notification.")
+@click.option("--in-session", "session_id", default="", hidden=True)
 @json_option
-def doctor(notify: bool, as_json: bool) -> None:
+def doctor(notify: bool, session_id: str, as_json: bool) -> None:
     """Check the install, the client and the settings; give each problem's fix."""
-    findings = run_checks(notify)
+    findings = run_checks(notify, session_id)
     if as_json:
         print_json({"checks": [{**finding._asdict(), "ok": not finding.fix} for finding in findings]})
         return

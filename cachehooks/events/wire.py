@@ -56,7 +56,8 @@ class Choice(TypedDict):
 class Dialog(TypedDict):
     header: str
     question: str
-    choices: list[Choice]
+    choices: list[Choice]  # the last also stands for Esc
+    typed: str  # why the prompt is not sent, when the user types an answer
 
 
 class ClearedResult(TypedDict):
@@ -72,11 +73,18 @@ class Placeholder(TypedDict):
     toolResults: list[ClearedResult]
 
 
+class Notification(TypedDict):
+    title: str
+    text: str
+
+
 class BridgeReply(TypedDict, total=False):
     outlook: str  # its path
     effects: list[Effect]
+    notify: Notification  # for the client's own channel
     dialog: Dialog
     replace: dict[str, Placeholder]  # by row
+    remove: list[str]  # rows
     summarise: bool
     skip: str
 

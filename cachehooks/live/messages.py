@@ -8,6 +8,8 @@ from cachehooks.policy.pause import CLIENT_COMPACTS_BEFORE_EXPIRY
 from cachehooks.system.versions import supports
 from cachehooks.text import local_time, money, named, tokens
 
+LOSSES = "drops Claude's earlier thinking, and after a resume /rewind restores no code from before it"
+
 
 def size(stakes: Stakes) -> str:
     return f"{tokens(stakes.context)} tokens"

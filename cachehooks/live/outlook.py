@@ -25,6 +25,7 @@ CLOCK_MOVERS = (
     b"[Request interr",
 )
 LONGEST_SKIM_BYTES = 512 * 1024
+TEST_ALERT = "This is a test notification."
 
 
 def inputs_of(notes: SessionNotes, transcript: str) -> Inputs:

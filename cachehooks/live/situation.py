@@ -19,7 +19,7 @@ from cachehooks.system.versions import supports
 from cachehooks.text import named
 from cachehooks.transcript import calls as marks
 from cachehooks.transcript.calls import Call
-from cachehooks.transcript.session import Item
+from cachehooks.transcript.session import TRIMMED_KINDS, Item
 from cachehooks.transcript.tail import calls_since, read_tail
 
 
@@ -91,11 +91,11 @@ class Situation:
         return clock
 
     @cached_property
-    def results(self) -> list[Item]:
-        """The tool results on the live branch. Unlike the tail, this reads the whole present history."""
+    def items(self) -> list[Item]:
+        """What a trim can take from the live branch. Unlike the tail, this reads the whole present history."""
         from cachehooks.transcript.context import read_session
 
-        return read_session(self.transcript, self._end).live_results()
+        return read_session(self.transcript, self._end).live(TRIMMED_KINDS)
 
     @property
     def client(self) -> Client:
@@ -107,7 +107,7 @@ class Situation:
     def pause(self) -> Pause:
         until = self.notes.facts.keep_until.read()
         keep_until = None if until == NOT_ASKED else until
-        return Pause(self.clock, self.stakes, self.client, lambda: self.results, keep_until, self.done["failed"])
+        return Pause(self.clock, self.stakes, self.client, lambda: self.items, keep_until, self.done["failed"])
 
     @cached_property
     def next_action(self) -> Action | None:

@@ -36,7 +36,7 @@ class Pause(NamedTuple):
     clock: Clock
     stakes: Stakes
     client: Client
-    results: Callable[[], Sequence[Item]]  # in the context, oldest first; asked for only when a rule needs them
+    items: Callable[[], Sequence[Item]]  # those that a trim can take, oldest first; asked for only when needed
     keep_until: float | None = None  # from /cachehooks:keep; 0 is off
     failed: Collection[str] = ()  # the kinds of action that were tried in this gap and came to nothing
     ends_by: float = inf  # later actions need not be worked out

@@ -25,7 +25,7 @@ def _last_warm_stretch(pause: Pause, settings: Settings) -> tuple[float, float]:
 
 
 def _cold_for_good(pause: Pause) -> float:
-    """A switch in an open session is undone in a moment, and clearing results cannot be."""
+    """A switch in an open session is undone in a moment, and clearing cannot be."""
     return pause.clock.surely_cold_at if pause.clock.broken_by_resume else pause.clock.surely_expired_at
 
 
@@ -62,20 +62,20 @@ def _trim_when_cold(pause: Pause, settings: Settings, now: float) -> Action | No
         return None
     if _cold_for_good(pause) > pause.ends_by:
         return None
-    results = clearing.to_trim(pause.results(), settings.trim)
-    return Action("trim", _cold_for_good(pause), NO_END, 0, results) if results else None
+    cleared = clearing.to_trim(pause.items(), settings.trim)
+    return Action("trim", _cold_for_good(pause), NO_END, 0, cleared) if cleared else None
 
 
 def _bounded_history(pause: Pause, settings: Settings, now: float) -> Action | None:
     bounds, stakes, cold_at = settings.bounded_history, pause.stakes, _cold_for_good(pause)
     if not (bounds.enabled and pause.client.trims and stakes.context > bounds.high_tokens):
         return None
-    if not (results := clearing.to_evict(pause.results(), stakes, bounds)):
+    if not (cleared := clearing.to_evict(pause.items(), stakes, bounds)):
         return None
-    usd = clearing.cost_of_break(results, stakes)
-    if now < cold_at and stakes.rates.cost(read=clearing.freed_by(results)) * bounds.horizon_calls > usd:
-        return Action("evict", now, cold_at, usd, results)
-    return Action("evict", cold_at, NO_END, 0, results)
+    usd = clearing.cost_of_break(cleared, stakes)
+    if now < cold_at and stakes.rates.cost(read=clearing.freed_by(cleared)) * bounds.horizon_calls > usd:
+        return Action("evict", now, cold_at, usd, cleared)
+    return Action("evict", cold_at, NO_END, 0, cleared)
 
 
 Rule = Callable[[Pause, Settings, float], "Action | None"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-import shlex
+import re
 import shutil
 import stat
 from pathlib import Path
@@ -12,10 +12,18 @@ from typing import Any
 
 from cachehooks.errors import UserError
 from cachehooks.statusline.json_edit import value_text, with_member
-from cachehooks.statusline.target import write_target
+from cachehooks.statusline.launcher import (
+    launcher_in,
+    original_record,
+    path_of,
+    quoted_launcher,
+    record_path,
+    saved_command,
+    write_launcher,
+)
 from cachehooks.system import files
 from cachehooks.system.client_settings import user_settings_path
-from cachehooks.system.json_text import dig, parse_object, read_json
+from cachehooks.system.json_text import dig, dumps, read_json
 from cachehooks.system.paths import state_path
 
 KEY = "statusLine"
@@ -42,61 +50,66 @@ def _write_settings(path: Path, text: str) -> None:
 
 def _command() -> str:
     """Valid in sh, bash and PowerShell, like the hooks' command."""
-    launcher = state_path("statusline", "run.ps1").replace(os.sep, "/")
-    quoted = shlex.quote(launcher) if set(launcher) & set('"$`\\') else f'"{launcher}"'
-    return f"(. {quoted}); exit 0"
+    return f"(. {quoted_launcher()}); exit 0"
 
 
 def is_installed() -> bool:
-    return bool(dig(read_json(user_settings_path()), KEY, "command") == _command())
+    return launcher_in(dig(read_json(user_settings_path()), KEY, "command")) is not None
 
 
-def _write_launcher(own: str) -> None:
-    """One file for every shell, like hooks/run.ps1. Its PowerShell part is ASCII, so no code page can garble it."""
-    folder = state_path("statusline")
-    shell, powershell = (Path(__file__).with_name(name).read_text("utf-8") for name in ("run.sh", "run.ps1"))
-    here = shlex.quote(folder.replace(os.sep, "/"))
-    files.write_whole(os.path.join(folder, "run.sh"), f"here={here}\nown={shlex.quote(own)}\n{shell}".encode())
-    own_json = json.dumps({"command": own}).replace("'", "''")
-    opening = f"echo --% >/dev/null;: ' | Out-Null\n<#'\n. {here}/run.sh\nexit #>\n"
-    opening += f"$own = ('{own_json}' | ConvertFrom-Json).command\n"
-    files.write_whole(os.path.join(folder, "run.ps1"), (opening + powershell).encode())
-    write_target()
+def _record_behind(found: re.Match[str]) -> dict[str, object]:
+    """What was there before the launcher in a command: by its own folder, or by ours if that was moved here."""
+    beside = files.read_object(os.path.join(os.path.dirname(path_of(found)), "before.json"))
+    return original_record(beside or files.read_object(record_path()))
+
+
+def _calls_the_launcher_from_a_script(command: object) -> bool:
+    words = re.findall(r"""[^\s"';()|&]+""", command) if isinstance(command, str) else []
+    scripts = (files.read_bounded(os.path.expanduser(os.path.expandvars(word)), 65_536) for word in words)
+    return any(launcher_in(script.decode(errors="replace")) for script in scripts if b"statusline/run." in script)
 
 
 def install() -> str:
     path, text, settings = _read_settings()
-    record_path = state_path("statusline", "before.json")
-    if is_installed():
-        _write_launcher(
-            dig(parse_object((files.read_object(record_path).get("value") or "").encode()), "command") or ""
-        )
-        return "The status line is already set up."
     theirs = settings[KEY] if isinstance(settings.get(KEY), dict) else {}
-    own = theirs.get("command") if isinstance(theirs.get("command"), str) else ""
+    if found := launcher_in(theirs.get("command")):
+        write_launcher(_record_behind(found))
+        if os.path.realpath(os.path.dirname(path_of(found))) == os.path.realpath(state_path("statusline")):
+            return "The status line is already set up."
+        command = found.string[: found.start()] + quoted_launcher() + found.string[found.end() :]
+        _write_settings(path, with_member(text, KEY, dumps({**theirs, "command": command})))
+        return "The status line was set up in another folder, and now runs from this one."
+    if _calls_the_launcher_from_a_script(theirs.get("command")):
+        write_launcher(original_record(files.read_object(record_path())))
+        return "The status line is already set up, through a script of yours."
     blank = None if text != NO_FILE or not path.exists() else path.read_text()
-    files.write_object(
-        record_path, {"format": 1, "value": value_text(text, KEY), "had_file": path.exists(), "blank": blank}
-    )
-    _write_launcher(own or "")
+    record: dict[str, object] = {"format": 1, "value": value_text(text, KEY), "had_file": path.exists(), "blank": blank}
+    write_launcher(record)
     interval = theirs.get("refreshInterval")
-    interval = (
-        min(interval, REFRESH_SECONDS) if isinstance(interval, (int, float)) and interval > 0 else REFRESH_SECONDS
-    )
-    ours = {**theirs, "type": "command", "command": _command(), "refreshInterval": interval}
-    _write_settings(path, with_member(text, KEY, json.dumps(ours, ensure_ascii=False)))
-    return f"Cache health {'now follows your own status line' if own else 'is now your status line'}. --undo reverts."
+    if not (isinstance(interval, (int, float)) and 0 < interval < REFRESH_SECONDS):
+        interval = REFRESH_SECONDS
+    ours = {
+        **theirs,
+        "type": "command",
+        "command": _command(),
+        "refreshInterval": interval,
+    }
+    _write_settings(path, with_member(text, KEY, dumps(ours)))
+    what = "now follows your own status line" if saved_command(record) else "is now your status line"
+    return f"Cache health {what}. --undo reverts."
 
 
 def undo() -> str:
-    path, text, _ = _read_settings()
-    if not is_installed():
+    path, text, settings = _read_settings()
+    if not (found := launcher_in(dig(settings, KEY, "command"))):
         return "The status line is not the one that cachehooks set up, so nothing was changed."
-    record = files.read_object(state_path("statusline", "before.json"))
-    restored = with_member(text, KEY, record.get("value"))
+    record = _record_behind(found)
+    value, blank = record.get("value"), record.get("blank")
+    restored = with_member(text, KEY, value if isinstance(value, str) else None)
     if restored == NO_FILE and record.get("had_file") is False:
         path.unlink()
     else:
-        _write_settings(path, record["blank"] if restored == NO_FILE and record.get("blank") is not None else restored)
+        _write_settings(path, blank if restored == NO_FILE and isinstance(blank, str) else restored)
     shutil.rmtree(state_path("statusline"), ignore_errors=True)
-    return "The status line is back as it was."
+    was_edited = found.string != f"(. {found[0]}); exit 0"
+    return "The status line is back as it was." + (f" Your edited command was: {found.string}" if was_edited else "")

@@ -1,4 +1,6 @@
 # The PowerShell twin of run.sh.
+if ($env:CACHEHOOKS_IN_LINE) { exit 0 }
+$env:CACHEHOOKS_IN_LINE = '1'
 $ErrorActionPreference = 'SilentlyContinue'
 $OutputEncoding = [Text.UTF8Encoding]::new($false)
 [Console]::OutputEncoding = $OutputEncoding

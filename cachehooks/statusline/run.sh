@@ -5,6 +5,10 @@ segment() {
     "$python" -I -S "$script" "$libraries" cachehooks.statusline.segment 2>/dev/null
 }
 
+# A line of the user's may be a script that calls this launcher in turn.
+[ -n "${CACHEHOOKS_IN_LINE-}" ] && exit 0
+export CACHEHOOKS_IN_LINE=1
+
 if [ -z "$own" ]; then
   segment
 else

@@ -14,8 +14,3 @@ def write_target() -> None:
     content = b"".join(os.fsencode(path.replace(os.sep, "/")) + b"\n" for path in (python, script, libraries))
     if content != files.read_bytes(state_path("statusline", "target")):
         files.write_whole(state_path("statusline", "target"), content)
-
-
-def follow_plugin_update() -> None:
-    if os.path.exists(state_path("statusline", "target")):
-        write_target()

@@ -96,6 +96,9 @@ class ClientSettings:
     def effort_for(self, model: str) -> str:
         return str(self.get("modelSettings", model, "effortLevel") or self.get("effortLevel") or "")
 
+    def notification_channel(self) -> str:
+        return str(self.get("preferredNotifChannel") or self.account.get("preferredNotifChannel") or "")
+
     def allows_idle_compaction(self) -> bool:
         if any(is_on(self.variable(name)) for name in ("DISABLE_COMPACT", "DISABLE_AUTO_COMPACT")):
             return False

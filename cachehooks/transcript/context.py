@@ -54,7 +54,7 @@ class Branch:
         message = row.message
         if row.type == "assistant" and message:
             self.latest_result = None
-            self._reply(message)
+            self._reply(row, message)
         elif row.type == "user" and message:
             self._user(row, message, offset)
         elif row.subtype == "compact_boundary":
@@ -83,15 +83,18 @@ class Branch:
         del self.live[point.items :]
         self.last_call = point.call
 
-    def _reply(self, message: Message) -> None:
+    def _reply(self, row: Row, message: Message) -> None:
         for block in message.content if type(message.content) is list else ():
             if block.type == "text":
                 self._add(kinds.REPLY, len(block.text))
             elif block.input:
                 item = self._add(kinds.TOOL_INPUT, len(block.input))
                 item.tool = self.tools[_text(block.id)] = block.name or ""
+            elif block.type in ("thinking", "redacted_thinking"):
+                item = self._add(kinds.THINKING, len(block.thinking))
+                item.key, item.row, item.clearable = message.id or "", row.uuid or "", len(message.content or ()) == 1
             else:
-                self._add(kinds.REPLY if block.content else kinds.THINKING, len(block.content or block.thinking))
+                self._add(kinds.REPLY, len(block.content))
 
     def _user(self, row: Row, message: Message, offset: int) -> None:
         content = message.content or ""
@@ -114,7 +117,7 @@ class Branch:
         tool = self.tools.get(use_id, "")
         length, is_data = read_result(block, tool)
         item = self.results[row.uuid or "-"] = self._add(kinds.TOOL_RESULT, length)
-        item.tool, item.tool_use_id, item.row, item.offset = tool, use_id, row.uuid or "", offset
+        item.tool, item.key, item.row, item.offset = tool, use_id, row.uuid or "", offset
         item.clearable = is_data and is_alone and bool(row.uuid)
         return item
 
@@ -149,14 +152,14 @@ def _text(raw: Raw) -> str:
 
 
 def _carry_over_trims(items: list[Item]) -> None:
-    """A trim writes the results that it keeps again, and no call measures them a second time."""
+    """A trim writes the items that it keeps again, and no call measures them a second time."""
     earlier: dict[str, Item] = {}
     for item in items:
-        if item.kind == kinds.TOOL_RESULT:
-            original = earlier.get(item.tool_use_id)
+        if item.key:
+            original = earlier.get(item.key)
             if original and original.left == item.entered and original.length == item.length:
                 item.tokens = original.tokens
-            earlier[item.tool_use_id] = item
+            earlier[item.key] = item
 
 
 def _apply_prunes(session: Session, predecessors: list[Call | None]) -> None:

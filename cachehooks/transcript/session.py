@@ -9,6 +9,7 @@ from cachehooks.transcript.calls import Call
 PROMPT, ATTACHMENT, SUMMARY, TOOL_RESULT = "prompt", "attachment", "summary", "tool result"
 REPLY, THINKING, TOOL_INPUT = "reply", "thinking", "tool input"
 OUTPUT_KINDS = (REPLY, THINKING, TOOL_INPUT)
+TRIMMED_KINDS = (TOOL_RESULT, THINKING)
 NEVER = 2**31
 
 
@@ -22,9 +23,9 @@ class Item(Struct, array_like=True, gc=False):
     tokens: int = 0  # measured, where a call shows it; else the estimate
     estimate: int = 0  # made without that call's usage
     tool: str = ""
-    tool_use_id: str = ""
-    row: str = ""  # of a tool result, with its offset in the transcript
-    offset: int = 0
+    key: str = ""  # what a copy keeps: a result's tool_use_id, or the message id of thinking
+    row: str = ""  # of a tool result or of thinking
+    offset: int = 0  # of a tool result, in the transcript
     clearable: bool = False  # plain data, with nothing hanging on it
 
 
@@ -34,6 +35,6 @@ class Session(Struct, gc=False):
     calls: list[Call]
     items: list[Item]
 
-    def live_results(self) -> list[Item]:
-        """The tool results that the next request will send, oldest first."""
-        return [item for item in self.items if item.kind == TOOL_RESULT and item.left == NEVER]
+    def live(self, kinds: tuple[str, ...]) -> list[Item]:
+        """Those items that the next request will send, oldest first."""
+        return [item for item in self.items if item.kind in kinds and item.left == NEVER]

@@ -51,12 +51,12 @@ class Replay:
         if script.last_gap:
             self._wait(script.last_gap, NEVER - 1)
 
-    def _results(self, number: int) -> list[Item]:
-        """The tool results in the replayed context before the call with this number."""
-        results, start = self.script.results, self._arrived
-        while self._arrived < len(results) and results[self._arrived].entered <= number:
+    def _items(self, number: int) -> list[Item]:
+        """The items in the replayed context before the call with this number."""
+        items, start = self.script.items, self._arrived
+        while self._arrived < len(items) and items[self._arrived].entered <= number:
             self._arrived += 1
-        self._kept = [result for result in self._kept + results[start : self._arrived] if result.left >= number]
+        self._kept = [item for item in self._kept + items[start : self._arrived] if item.left >= number]
         return self._kept
 
     def _wait(self, gap: Gap, number: int) -> Clock | None:
@@ -72,7 +72,7 @@ class Replay:
         client = Client(gap.tiers is not UNPRICED, True, call.version, self.script.idle_compaction)
         for now, end in gap.open_spans:
             while now <= end:
-                pause = Pause(clock, stakes, client, lambda: self._results(number), ends_by=end)
+                pause = Pause(clock, stakes, client, lambda: self._items(number), ends_by=end)
                 action = planner.next_action(pause, self.parameters.settings, now)
                 if action is None:
                     break
@@ -89,14 +89,14 @@ class Replay:
         if action.kind == "compact":
             self.usd += action.usd
             self.removed += stakes.context - stakes.after_compaction
-            cleared = pause.results()
+            cleared = pause.items()
         else:  # a break is paid for by the next call
             summary = self.parameters.summary_tokens if action.kind == "evict" else 0
             self.usd += stakes.rates.cost(output=summary)
             self.removed += clearing.freed_by(action.clears) - summary
             cleared = action.clears
         gone = set(map(id, cleared))
-        self._kept = [result for result in self._kept if id(result) not in gone]
+        self._kept = [item for item in self._kept if id(item) not in gone]
         return clock.after_compaction()
 
     def _follow_reality(self, step: Step) -> None:

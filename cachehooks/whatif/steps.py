@@ -19,7 +19,7 @@ from cachehooks.settings.schema import Settings
 from cachehooks.system.client_settings import ClientSettings
 from cachehooks.transcript import calls as marks
 from cachehooks.transcript.calls import SMALLEST_LOSS, Call
-from cachehooks.transcript.session import TOOL_RESULT, Item, Session
+from cachehooks.transcript.session import TRIMMED_KINDS, Item, Session
 from cachehooks.transcript.thread import Thread
 from cachehooks.whatif.policies import SWITCHES, with_only
 
@@ -56,7 +56,7 @@ class Script(Struct):
     """What a replay plays."""
 
     steps: list[Step]
-    results: list[Item]
+    items: list[Item]  # those that a trim can take
     prefix: int
     is_main: bool
     idle_compaction: bool
@@ -74,9 +74,9 @@ def scripts(ledger: Ledger, book: PriceBook, settings: Settings, now: float) -> 
     for transcript in ledger.transcripts:
         own = {call.id for call in transcript.calls}
         for name, session in transcript.sessions().items():
-            results = [item for item in session.items if item.kind == TOOL_RESULT]
+            items = [item for item in session.items if item.kind in TRIMMED_KINDS]
             is_main, prefix = not (name or transcript.is_subagent), prefix_size(session.calls[0])
-            script = Script([], results, prefix, is_main, *client_choices(transcript.folder))
+            script = Script([], items, prefix, is_main, *client_choices(transcript.folder))
             _add_steps(script, session, own, transcript.misses, book, settings)
             if (last := session.calls[-1]).id in own:
                 script.last_gap = _last_gap(last, script.steps[-1].tiers, transcript.endings[name], now)

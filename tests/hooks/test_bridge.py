@@ -1,5 +1,7 @@
 """Each request that hooks/register.js makes."""
 
+from pathlib import Path
+
 import msgspec
 import pytest
 
@@ -104,6 +106,21 @@ def test_a_trim_clears_only_what_the_client_holds(home):
     assert list(replace) == results[1:10]
     assert "Read result (about 10k tokens)" in replace[results[1]]["toolResults"][0]["text"]
     assert [receipt.cleared_tokens for receipt in RECEIPTS.of(bridge.notes.id)] == [9 * 9_910]
+
+
+def test_a_trim_takes_the_thinking_that_is_bound_to_it_and_keeps_the_originals_readable(home):
+    home.settings(AUTO_TRIM)
+    session = home.new_session(9 * HOUR).turn(30_000, output=2_000, tool="Read")
+    for number in range(8):
+        session.tool_result(f"{number}é" * 24_000).call(22_000, output=2_000, tool="Read" * (number < 7))
+    bridge = Bridge(session)
+    session.wait(2 * HOUR)
+    assert labels(bridge)[1].startswith("Trim old tool results first, leaving 53k")
+    reply = bridge.compact(*bridge.tick())
+    assert reply["remove"] == [row["uuid"] for row in session.rows if "thinking" in str(row["message"]["content"])][1:]
+    path = next(iter(reply["replace"].values()))["toolResults"][0]["text"].partition(" at ")[2].removesuffix("]")
+    assert Path(path).read_text("utf-8") == "0é" * 24_000 and Path(path).is_relative_to(session.path.with_suffix(""))
+    assert "16k tokens of thinking" in bridge.ask("SessionStart", source="compact")["systemMessage"]
 
 
 def test_a_trim_that_a_turn_has_overtaken_is_skipped(home):

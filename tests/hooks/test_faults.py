@@ -98,7 +98,8 @@ def test_planted_secrets_reach_no_file_or_export_and_state_is_private(plugin):
     plugin.write(".mcp.json", {"mcpServers": {"db": server}})
     plugin.write("CLAUDE.md", secret)
     plugin.write(
-        plugin.config / "settings.json", {"env": {"K": secret}, "permissions": {"deny": [f"Bash(a {secret})"]}}
+        plugin.config / "settings.json",
+        {"env": {"K": secret}, "permissions": {"deny": [f"Bash(db $(host) -a {secret} drop:*)"]}},
     )
     plugin.commit()
     session = plugin.new_session(3010).prompt(secret)
@@ -127,6 +128,7 @@ def test_escape_codes_reach_no_terminal(plugin):
     outputs = [plugin.command(*name.split()).stdout for name in ("status", "watch", "report", "misses", "export")]
     outputs += [plugin.command(name, session.path).stdout for name in ("status", "session", "diff")]
     plugin.start(session)
+    plugin.env["TERM_PROGRAM"] = "iTerm.app"
     alert = plugin.file_changed(session)
     outputs += [alert["systemMessage"], alert["terminalSequence"][1:-1]]
     assert all(output and output.replace("\n", "").isprintable() for output in outputs)

@@ -1,12 +1,14 @@
 import os
 import signal
+import subprocess
 import sys
 import time
 from pathlib import Path
 
 import pytest
 
-from cachehooks.live.notify import desktop_command, terminal_sequence
+from cachehooks.live import notify
+from cachehooks.live.notify import deliver, desktop_command, terminal_sequence
 from tests.support.plugin import until
 from tests.support.sessions import large
 
@@ -20,6 +22,7 @@ def started(plugin, idle, **options):
 
 
 def test_the_timer_rings_once_and_the_alert_shows_once(plugin):
+    plugin.env["TERM_PROGRAM"] = "iTerm.app"
     session = started(plugin, 2998)
     until(plugin.tick(session).exists)
     rung = plugin.tick(session).read_bytes()
@@ -89,13 +92,35 @@ def test_one_small_timer_comes_back_if_killed_and_goes_with_the_client(plugin):
     until(lambda: not plugin.timers())
 
 
-@pytest.mark.parametrize(("term", "code"), [("xterm-kitty", 99), ("xterm-ghostty", 777), ("unheard-of", 9)])
-def test_each_terminal_gets_one_clean_sequence(monkeypatch, term, code):
-    for name in ("TERM_PROGRAM", "VTE_VERSION", "KITTY_WINDOW_ID"):
-        monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("TERM", term)
-    sequence = terminal_sequence("a\x07\x1b]52;c;x\x9c", "b\n")
+@pytest.mark.parametrize("code", [9, 99, 777])
+def test_each_terminal_gets_one_clean_sequence(code):
+    sequence = terminal_sequence(code, "a\x07\x1b]52;c;x\x9c", "b\n")
     assert sequence.startswith(f"\x1b]{code};") and sequence[1:-1].isprintable() and sequence.endswith("\x07")
+
+
+@pytest.mark.parametrize(
+    ("env", "preferred", "taken_by", "route"),
+    [
+        ({"TERM": "xterm-kitty"}, "", "", "OSC 99"),
+        ({"TERM": "xterm-ghostty"}, "", "no-channel", "OSC 777"),
+        ({"TERM": "xterm-kitty"}, "", "kitty", "own channel"),
+        ({"TERM_PROGRAM": "Apple_Terminal"}, "", "", "desktop"),
+        ({"TERM_PROGRAM": "vscode", "LC_TERMINAL": "iTerm2"}, "", "no-channel", "desktop"),
+        ({"TERM": "alacritty"}, "", "", "desktop"),
+        ({"TERM": "alacritty"}, "iterm2", "", "OSC 9"),
+        ({"TERM": "xterm-kitty", "TMUX": "1"}, "kitty", "kitty", "desktop"),
+        ({"TERM": "alacritty", "SSH_CONNECTION": "1"}, "", "", "bell"),
+        ({"TERM": "xterm-kitty"}, "terminal_bell", "", "bell"),
+        ({"TERM": "xterm-kitty"}, "notifications_disabled", "", "nowhere"),
+    ],
+)
+def test_an_alert_takes_a_route_that_reaches_the_user(monkeypatch, env, preferred, taken_by, route):
+    monkeypatch.setattr(os, "environ", env)
+    for has_notifier in (True, False):
+        monkeypatch.setattr(notify, "notify_desktop", lambda *text, works=has_notifier: works)
+        delivery = deliver("app", "text", preferred, taken_by)
+        assert ("bell" if route == "desktop" and not has_notifier else route) in delivery.route
+        assert (delivery.sequence == "\x07") == ("bell" in delivery.route)
 
 
 def test_desktop_text_is_passed_as_data():
@@ -125,3 +150,24 @@ def test_a_recap_written_after_the_user_left_does_not_silence_the_alert(plugin):
     session = large(plugin, 3010).wait(180).row("system", subtype="away_summary").save()
     plugin.start(session)
     assert "Cache expires in 10 min" in plugin.file_changed(session)["systemMessage"]
+
+
+def test_a_second_client_that_closes_leaves_the_session_to_the_first(plugin):
+    session, first = started(plugin, 0), plugin.env["CLAUDE_PID"]
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as second:
+        plugin.env["CLAUDE_PID"] = str(second.pid)
+        plugin.start(session, "resume")
+        plugin.hook("SessionEnd", session)
+        second.kill()
+    plugin.env["CLAUDE_PID"] = first
+    until(plugin.tick(session.age(3010)).exists)
+    assert session.path.stem[:8] in plugin.command("watch").stdout
+
+
+@pytest.mark.parametrize("event", ["StopFailure", "Interrupt"])
+def test_a_turn_that_is_cut_short_is_over(plugin, event):
+    session = started(plugin, 0)
+    plugin.prompt(session)
+    assert plugin.hook(event, session.prompt().save()) == {}
+    assert "Cache expires in" in plugin.file_changed(session.age(3010))["systemMessage"]
+    assert "decision" in plugin.prompt(session.age(3600))

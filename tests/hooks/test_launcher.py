@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from cachehooks import __version__
-from tests.support.plugin import REPO, WHEELS, Plugin, copy_plugin, until
+from tests.support.plugin import PYTHON, REPO, WHEELS, Plugin, copy_plugin, until
 from tests.support.sessions import large
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="POSIX links and signals")
@@ -90,6 +90,27 @@ def test_unusable_libraries_are_installed_again(fresh, plugin_data, damage):
     session = large(fresh, 7200)
     assert fresh.prompt(session) == {}
     until(lambda: "decision" in fresh.prompt(session), timeout=180)
+
+
+def wheels_without_binaries(plugin):
+    folder = shutil.copytree(WHEELS, plugin.root / "pure", ignore=shutil.ignore_patterns("orjson*"))
+    plugin.env["PIP_FIND_LINKS"] = folder.as_uri()
+
+
+@posix_only
+@pytest.mark.parametrize("has_another", [True, False])
+def test_a_python_with_no_wheels_gets_the_true_reason_and_the_next_is_tried(fresh, has_another):
+    wheels_without_binaries(fresh)
+    tools = fresh.root / "bin"
+    fresh.write(tools / "python3", f'#!/bin/sh\nexec "{PYTHON}" "$@"\n').chmod(0o755)
+    if has_another:  # the same interpreter stands in for one that the index has wheels for
+        script = f'#!/bin/sh\nPIP_FIND_LINKS="{WHEELS.as_uri()}" exec "{PYTHON}" "$@"\n'
+        fresh.write(tools / "python3.99", script).chmod(0o755)
+    fresh.env["PATH"], session = str(tools), large(fresh, 7200)
+    fresh.start(session)
+    until(lambda: fingerprints(fresh) or list(fresh.state.glob("sessions/*/memos/install-failed")), timeout=180)
+    reply = fresh.prompt(session)
+    assert "Cache expired" in reply["reason"] if has_another else "have no wheels for" in reply["systemMessage"]
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

@@ -5,7 +5,7 @@ import os
 
 from cachehooks.events import dispatch
 from cachehooks.events.event import Event
-from cachehooks.live import timer, watchdog
+from cachehooks.live import notify, timer, watchdog
 from cachehooks.live.current import current_outlook
 from cachehooks.live.notes import SessionNotes
 from cachehooks.live.start import read_start
@@ -13,6 +13,7 @@ from cachehooks.live.start import read_start
 
 def be_the_client(monkeypatch, home, version="2.1.358"):
     monkeypatch.setattr(watchdog, "start_detached", lambda command: 0)
+    monkeypatch.setattr(notify, "notify_desktop", lambda session, body: False)
     monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(home.project))
     monkeypatch.setenv("CLAUDE_PID", str(os.getpid()))

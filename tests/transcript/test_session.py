@@ -3,14 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cachehooks.transcript.context import read_session
-from cachehooks.transcript.session import NEVER
+from cachehooks.transcript.session import NEVER, TOOL_RESULT
 from tests.support.sessions import with_results
 
 TEXT = "x" * 4000
 
 
 def results(session):
-    return read_session(str(session.save().path)).live_results()
+    return read_session(str(session.save().path)).live((TOOL_RESULT,))
 
 
 def clearable(session):

@@ -15,6 +15,7 @@ from cachehooks.policy import clearing
 from cachehooks.text import money, tokens
 
 PROMPT_IS_KEPT = "your prompt is back in the input box"
+BOTH_ARE_KEPT = "not sent; your prompt and what you typed are in the input box"
 THEN_SEND = "Enter sends your prompt."
 
 
@@ -28,8 +29,10 @@ def handle(event: Event) -> BridgeReply:
     if not phase_at(outlook, event.now)["hold"] or is_machine_turn(event) or not may_hold(event, outlook):
         return {}
     fact = fill_in(messages.cold_fact(situation, expired=situation.has_expired), outlook, event.now)
-    question = f"{fact} What should happen to this prompt?"
-    dialog = Dialog(header="Cold cache", question=question, choices=_choices(situation))
+    choices = _choices(situation)
+    shrinking = "Trimming or compacting" if len(choices) > 3 else "Compacting"
+    question = f"{fact} {shrinking} {messages.LOSSES}. What should happen to this prompt?"
+    dialog = Dialog(header="Cold cache", question=question, choices=choices, typed=BOTH_ARE_KEPT)
     return {"dialog": dialog} if guarded.claim() else {}
 
 
@@ -40,8 +43,8 @@ def _choices(situation: Situation) -> list[Choice]:
         return f"{label}: about {money(usd)}" if stakes.priced else label
 
     choices = [Choice(label=priced(f"Send as it is, {messages.size(stakes)}", stakes.rewrite), drop="", effects=[])]
-    if situation.client.trims and trim.mode != "off" and (results := clearing.to_trim(situation.results, trim)):
-        left = stakes._replace(context=max(stakes.prefix, stakes.context - clearing.freed_by(results)))
+    if situation.client.trims and trim.mode != "off" and (cleared := clearing.to_trim(situation.items, trim)):
+        left = stakes._replace(context=max(stakes.prefix, stakes.context - clearing.freed_by(cleared)))
         label = priced(f"Trim old tool results first, leaving {tokens(left.context)}", left.rewrite)
         effect = start_action("trim", situation, chosen=True, then=THEN_SEND)
         choices.append(Choice(label=label, drop=f"trimming first; {PROMPT_IS_KEPT}", effects=[effect]))

@@ -1,20 +1,36 @@
-"""Words what takes the place of a cleared tool result."""
+"""Words what takes the place of a cleared tool result, and puts the original where Claude can read it."""
 
 from __future__ import annotations
 
+import os
+
 from cachehooks.events.wire import ClearedResult, Placeholder
+from cachehooks.system.files import write_whole
+from cachehooks.system.json_text import dig, parse_object
+from cachehooks.system.paths import safe_name
 from cachehooks.text import tokens
-from cachehooks.transcript.lines import line_numbers
+from cachehooks.transcript.find import SUFFIX
+from cachehooks.transcript.lines import open_transcript
 from cachehooks.transcript.session import Item
 
 
+def _text_of(line: bytes) -> str:
+    (block,) = dig(parse_object(line), "message", "content")
+    content = block["content"]
+    return content if isinstance(content, str) else "\n".join(part["text"] for part in content)
+
+
 def placeholders(results: list[Item], transcript: str) -> dict[str, Placeholder]:
-    messages = {}
-    for result, line in zip(results, line_numbers(transcript, [result.offset for result in results])):
-        text = (
-            f"[cachehooks cleared this {result.tool} result (about {tokens(result.tokens)} tokens). "
-            f"The original is on line {line} of {transcript}]"
-        )
-        cleared = ClearedResult(tool_use_id=result.tool_use_id, text=text, isError=False)
-        messages[result.row] = Placeholder(role="user", text="", toolUses=[], toolResults=[cleared])
+    """The Read tool refuses a transcript's long lines. The client keeps its own large results in this folder,
+    lets Claude read there without asking, and deletes it with the transcript."""
+    folder, messages = os.path.join(transcript.removesuffix(SUFFIX), "tool-results"), {}
+    with open_transcript(transcript) as file:
+        for result in results:
+            file.seek(result.offset)
+            path = os.path.join(folder, f"cleared-{safe_name(result.row)}.txt")
+            write_whole(path, _text_of(file.readline()).encode())
+            size = tokens(result.tokens)
+            text = f"[cachehooks cleared this {result.tool} result (about {size} tokens). Read it at {path}]"
+            cleared = ClearedResult(tool_use_id=result.key, text=text, isError=False)
+            messages[result.row] = Placeholder(role="user", text="", toolUses=[], toolResults=[cleared])
     return messages

@@ -6,7 +6,8 @@ import os
 
 from cachehooks.events.event import Event, say
 from cachehooks.live.current import current_outlook
-from cachehooks.live.outlook import due_alert
+from cachehooks.live.outlook import TEST_ALERT, due_alert
+from cachehooks.system.host import TERMINAL, current_host
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,13 +17,27 @@ if TYPE_CHECKING:
 def handle(event: Event) -> HookReply:
     if not event.is_our_tick():
         return {}
-    outlook = current_outlook(event.notes, event.transcript, event.now, exact=True)
-    alert = due_alert(event.notes, outlook, event.now)
-    if not alert or not event.notes.memos.alerted[outlook["lifetime"]].claim():
-        return {}
-    from cachehooks.live.naming import session_name
-    from cachehooks.live.notify import terminal_sequence
+    notes = event.notes
+    outlook = current_outlook(notes, event.transcript, event.now, exact=True)
+    alert = due_alert(notes, outlook, event.now)
+    if notes.memos.test_alert.is_set():
+        notes.memos.test_alert.drop()
+        return _notify(event, TEST_ALERT, is_test=True)
+    return _notify(event, alert, is_test=False) if alert and notes.memos.alerted[outlook["lifetime"]].claim() else {}
 
-    name = session_name(os.environ.get("CLAUDE_PROJECT_DIR") or event.text("cwd"), event.transcript)
-    toast = say("" if event.bridge else f"{alert} [{name}]")  # the hooks module shows a lasting line instead
-    return {**toast, "terminalSequence": terminal_sequence(name, alert)}
+
+def _notify(event: Event, alert: str, is_test: bool) -> HookReply:
+    from cachehooks.live.naming import session_name
+    from cachehooks.live.notify import deliver
+    from cachehooks.system.client_settings import ClientSettings
+
+    project = os.environ.get("CLAUDE_PROJECT_DIR") or event.text("cwd")
+    name, shown = session_name(project, event.transcript), ""
+    if current_host() != TERMINAL:  # the timer has notified the desktop
+        return {}
+    delivery = deliver(name, alert, ClientSettings(project).notification_channel(), event.text("cachehooks_channel"))
+    if is_test:
+        shown = f"cachehooks sent a test alert to {delivery.route}."
+    elif not event.bridge:  # the hooks module shows a lasting line instead
+        shown = f"{alert} [{name}]"
+    return {**say(shown), "terminalSequence": delivery.sequence} if delivery.sequence else say(shown)

@@ -16,7 +16,7 @@ from cachehooks.live.refresh import refresh
 from cachehooks.live.situation import Situation
 from cachehooks.live.watchdog import ensure_timer
 from cachehooks.state.retention import sweep_is_due
-from cachehooks.statusline.target import follow_plugin_update
+from cachehooks.statusline.launcher import follow_plugin_update
 from cachehooks.system import host
 from cachehooks.system.files import make_private_folder
 from cachehooks.system.processes import launch_command, start_detached

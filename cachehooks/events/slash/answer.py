@@ -59,7 +59,7 @@ def _route(event: Event, name: str, arguments: list[str]) -> Answer:
         "misses": ["--limit=10", event.transcript],
         "report": ["--top=3"],
         "setup": ["--yes"],
-        "doctor": [],
+        "doctor": [f"--in-session={event.session_id}"],
     }
     if name not in presets:
         raise UserError(f"There is no /cachehooks:{plain(name, 30)}. Type /cachehooks: to see the commands.")

@@ -8,6 +8,7 @@ from cachehooks.errors import UserError
 from cachehooks.events.effects import start_action
 from cachehooks.events.event import Event
 from cachehooks.events.wire import Effect
+from cachehooks.live.messages import LOSSES
 from cachehooks.live.situation import Situation
 from cachehooks.policy import clearing
 from cachehooks.policy.planner import ping_budget
@@ -59,8 +60,8 @@ def trim(event: Event) -> tuple[str, list[Effect]]:
         raise UserError("Trimming needs Claude Code 2.1.358 or later; on older clients a resume undoes it.")
     if situation.settings.trim.mode == "off":
         raise UserError('Trimming is off: config.toml has mode = "off" under [trim].')
-    if not situation.clock.call or not clearing.to_trim(situation.results, situation.settings.trim):
+    if not situation.clock.call or not clearing.to_trim(situation.items, situation.settings.trim):
         kept = tokens(situation.settings.trim.keep_tokens)
         raise UserError(f"Nothing to trim: no tool result beyond the newest {kept} tokens is safe to clear.")
     warning = " The cache is warm, so the next prompt rewrites what is left." if situation.is_warm else ""
-    return f"Trimming.{warning}", [start_action("trim", situation, chosen=True)]
+    return f"Trimming. This {LOSSES}.{warning}", [start_action("trim", situation, chosen=True)]

@@ -1,5 +1,6 @@
 """The real client from npm, with a scratch home, an empty environment, a made-up key and the mock API."""
 
+import contextlib
 import json
 import os
 import re
@@ -28,11 +29,13 @@ class Sandbox(Home):
         super().__init__(root)
         self.version, self.api, self.clients = version, MockApi(), []
         self.env |= {
+            "TERM_PROGRAM": "iTerm.app",
             "CLAUDE_CODE_TMPDIR": self.env["TMPDIR"],
             "XDG_RUNTIME_DIR": self.env["TMPDIR"],
             "TERM": "xterm-256color",
             "ANTHROPIC_API_KEY": KEY,
             "ANTHROPIC_BASE_URL": self.api.url,
+            "CLAUDE_CODE_MAX_RETRIES": "0",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         }
         account = {
@@ -68,12 +71,60 @@ class Sandbox(Home):
         return self.claude("-p", prompt, "--model", self.model, *arguments)
 
     def open(self, *arguments, columns=160):
-        argv = [client_binary(self.version), "--model", self.model, "--permission-mode", "default", *arguments]
+        model = ["--model", self.model] if self.model else []
+        argv = [client_binary(self.version), *model, "--permission-mode", "default", *arguments]
         terminal = Terminal(argv, self.env, str(self.project), columns)
         self.clients.append(terminal)
         terminal.expect("❯")  # noqa: RUF001
         terminal.pump(1)
         return terminal
+
+    def status_in_session(self, session_id):
+        """What /cachehooks:status goes by, for a session that `cachehooks status` cannot find."""
+        notes = self.state / "sessions" / session_id / "facts/start"
+        self.write(stand_in := self.root / "unwritten" / f"{session_id}.jsonl", "")
+        assert notes.exists()
+        return self.json("status", stand_in)["sessions"][0]
+
+    def is_idle(self, terminal):
+        with contextlib.suppress(OSError, ValueError):
+            return json.loads((self.config / f"sessions/{terminal.child.pid}.json").read_text())["status"] == "idle"
+
+    def run_command(self, terminal, command):
+        """A built-in command, with any question that it asks answered yes."""
+        terminal.submit(command)
+        terminal.pump(0.7)
+        if not self.is_idle(terminal) and "Yes" in terminal.text[-700:]:
+            terminal.press("\r")
+        terminal.until(lambda: self.is_idle(terminal), f"the end of {command}")
+        terminal.pump(0.4)
+
+    def ask_aside(self, terminal):
+        count = len(self.api.requests)
+        terminal.submit("/btw what now")
+        terminal.until(lambda: len(self.api.requests) > count, "the side request")
+        terminal.pump(1)
+        terminal.press("\x1b")
+
+    def interrupt(self, terminal, prompt="to be interrupted"):
+        """Presses Esc while the request is under way, and clears the prompt if it comes back."""
+        count = len(self.api.requests)
+        self.api.script.append(Reply("too slow", delay=3))
+        terminal.submit(prompt)
+        terminal.until(lambda: len(self.api.requests) > count, "the request")
+        terminal.press("\x1b")
+        terminal.until(lambda: self.is_idle(terminal), "the interrupt")
+        terminal.press("\x15")
+        terminal.pump(0.7)
+
+    def fail(self, terminal, status=500):
+        """A prompt that the API refuses, however often it is sent."""
+        count = len(self.api.requests)
+        self.api.script.extend([Reply(status=status)] * 20)
+        terminal.submit("to be refused")
+        terminal.until(lambda: len(self.api.requests) > count and self.is_idle(terminal), "the error")
+        self.api.script.clear()
+        terminal.pump(0.5)
 
     def open_app(self):
         self.clients.append(App(client_binary(self.version), self.env, self.project))
