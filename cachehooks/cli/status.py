@@ -9,8 +9,10 @@ import click
 from cachehooks.cli.output import json_option, print_json, print_lines, settings_or_defaults
 from cachehooks.live.notes import SessionNotes
 from cachehooks.live.situation import Situation
+from cachehooks.live.start import read_start
 from cachehooks.render.status import by_urgency, status_fields, status_lines
-from cachehooks.system.paths import projects_dir
+from cachehooks.system.files import list_folder
+from cachehooks.system.paths import projects_dir, state_path
 from cachehooks.text import plain
 from cachehooks.transcript.find import all_sessions, changed_at, file_stem, find_session, session_id_of
 from cachehooks.transcript.tail import read_tail
@@ -33,7 +35,8 @@ def status(session: str | None, as_json: bool) -> None:
     """
     settings_or_defaults()
     if session:
-        paths = [find_session(session)[1]]
+        session_id, path = find_session(session, list_folder(state_path("sessions")))
+        paths = [path or read_start(SessionNotes(session_id)).transcript]  # a fork has no file until its first prompt
     else:
         paths = [path for path in all_sessions() if time.time() - changed_at(path) < RECENT_SECONDS]
     situations = sorted(map(_situation, paths), key=by_urgency)

@@ -9,6 +9,7 @@ from cachehooks.live import switches
 from cachehooks.live.notes import SessionNotes
 from cachehooks.live.start import Start
 from cachehooks.pricing.models import can_stop_thinking, canonical_model, surely_differ
+from cachehooks.system.versions import supports
 from cachehooks.transcript import calls as marks
 from cachehooks.transcript.calls import Call
 from cachehooks.transcript.tail import calls_since
@@ -21,20 +22,22 @@ def with_changes(clock: Clock, call: Call, commands: tuple[str, ...], notes: Ses
     if (forecast := start.forecast).after_call == call.id:
         clock = clock.after_change(forecast.breakers, forecast.sure)
         clock = clock._replace(next_model=forecast.model or clock.next_model, broken_by_resume=forecast.sure)
-    clock = _with_model(clock, call, "model" in commands, notes)
+    clock = _with_model(clock, call, notes)
+    doubts = [f"/{name}" for name in commands if name in UNSETTLING_COMMANDS]
+    if "model" in commands and not supports(start.version, "model switch event"):
+        doubts.append("model")
     if start.project:
         clock = _with_settings(clock, call, commands, notes, start)
-    doubts = [f"/{name}" for name in commands if name in UNSETTLING_COMMANDS]
     if "effort" in commands and not call.marks & marks.EFFORT_PER_MESSAGE:
         doubts.append(switches.EFFORT)
     return clock.after_change(doubts, is_sure=False) if doubts else clock
 
 
-def _with_model(clock: Clock, call: Call, was_asked: bool, notes: SessionNotes) -> Clock:
+def _with_model(clock: Clock, call: Call, notes: SessionNotes) -> Clock:
     switch = notes.facts.model.read()
     is_since = switch["gap"] == clock.gap or (call.started < switch["at"] and surely_differ(switch["new"], call.model))
     if not is_since:
-        return clock.after_change(["model"], is_sure=False) if was_asked else clock
+        return clock
     others = tuple(name for name in clock.breakers if name != "model")
     clock = clock._replace(breakers=others, will_miss=clock.will_miss and others == clock.breakers, next_model="")
     if surely_differ(switch["new"], call.model):

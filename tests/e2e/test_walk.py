@@ -27,5 +27,6 @@ def test_the_clock_is_right_or_unknown(bare_sandbox, plugin_source, plugin_data,
     for number, prompt in enumerate(prompts):
         if prompt.faults or prompt.said["state"] == "unknown":
             print(" ", seed, number, prompt.faults, prompt.after, prompt.said["why_unknown"], prompt.read, prompt.size)
+            print("     ", prompt.parting * bool(prompt.faults))
     assert [(prompt.faults, prompt) for prompt in prompts if prompt.faults] == []
     assert states["unknown"] < len(prompts) / 4  # over many walks it is under a tenth

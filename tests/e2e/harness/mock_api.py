@@ -28,7 +28,8 @@ class Reply:
 
 def is_summary_request(body):
     last = next(message for message in reversed(body["messages"]) if message["role"] == "user")
-    return "<summary>" in json.dumps(as_blocks(last["content"])[-1])
+    text = json.dumps(as_blocks(last["content"])[-1])
+    return "<summary>" in text and "<task-notification>" not in text and "mock summary" not in text
 
 
 class MockApi(ThreadingHTTPServer):

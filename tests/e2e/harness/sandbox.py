@@ -79,13 +79,6 @@ class Sandbox(Home):
         terminal.pump(1)
         return terminal
 
-    def status_in_session(self, session_id):
-        """What /cachehooks:status goes by, for a session that `cachehooks status` cannot find."""
-        notes = self.state / "sessions" / session_id / "facts/start"
-        self.write(stand_in := self.root / "unwritten" / f"{session_id}.jsonl", "")
-        assert notes.exists()
-        return self.json("status", stand_in)["sessions"][0]
-
     def is_idle(self, terminal):
         with contextlib.suppress(OSError, ValueError):
             return json.loads((self.config / f"sessions/{terminal.child.pid}.json").read_text())["status"] == "idle"

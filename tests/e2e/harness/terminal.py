@@ -9,7 +9,7 @@ import pexpect
 import pyte
 
 # Keyboard-protocol and version queries, which pyte would print as text.
-UNSUPPORTED = re.compile(r"\x1b\[[<>=][0-9;]*[a-zA-Z]|\x1b\[\?u")
+UNSUPPORTED = re.compile(r"\x1b\[[<>=][0-9;]*[a-zA-Z]|\x1b\[\?u|\x1b\[\?\d*n")
 NOTIFICATION = re.compile(r"\x1b\](?:9;(?!4;)|99;|777;)([^\x07\x1b]*)")
 
 
@@ -17,10 +17,32 @@ def flatten(text):
     return " ".join(text.split())
 
 
+class Screen(pyte.Screen):
+    """pyte lacks the two codes that scroll a region."""
+
+    def _scroll(self, count, row, step):
+        self.save_cursor()
+        self.cursor.y = row
+        for _ in range(count or 1):
+            step()
+        self.restore_cursor()
+
+    def scroll_up(self, count=1, **_):
+        self._scroll(count, self.margins.bottom if self.margins else self.lines - 1, self.index)
+
+    def scroll_down(self, count=1, **_):
+        self._scroll(count, self.margins.top if self.margins else 0, self.reverse_index)
+
+
+class Stream(pyte.Stream):
+    csi = pyte.Stream.csi | {"S": "scroll_up", "T": "scroll_down"}
+    events = pyte.Stream.events | {"scroll_up", "scroll_down"}
+
+
 class Terminal:
     def __init__(self, argv, env, cwd, columns=160, rows=70):
-        self.screen = pyte.Screen(columns, rows)
-        self.stream = pyte.Stream(self.screen)
+        self.screen = Screen(columns, rows)
+        self.stream = Stream(self.screen)
         self.raw = ""
         self.child = pexpect.spawn(
             argv[0],

@@ -1,4 +1,4 @@
-"""A seeded user at the real client. Before each prompt, what cachehooks says is set against what the mock then bills."""
+"""A seeded user at the real client. What cachehooks says before each prompt is set against the mock's bill."""
 
 import json
 import random
@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from tests.e2e.harness.mock_api import Reply
-from tests.e2e.harness.prefix_cache import TTL_SECONDS
+from tests.e2e.harness.prefix_cache import TTL_SECONDS, prefix_blocks
 from tests.e2e.harness.sandbox import NEW, OLD
 
 INPUT_USD = {"claude-opus-5-6": 4, "claude-opus-5": 5, "claude-sonnet-4-6": 3}
 WRITE_FACTOR = {"5m": 1.25, "1h": 2}
 UPGRADES = {OLD: NEW, "2.1.357": NEW}
-LARGEST_PREFIX, SMALL, LARGE = 45_000, 70_000, 135_000
+LARGEST_PREFIX, SMALL, LARGE = 80_000, 200_000, 330_000
 NEAR_THE_DEADLINE_SECONDS = 8
 
 
@@ -25,6 +25,7 @@ class Prompt:
     size: int  # of the request, less the prompt itself
     read: int
     rewrite_usd: float
+    parting: str  # where the request left the one before
 
     @property
     def was_rewritten(self):
@@ -43,6 +44,14 @@ class Prompt:
         return [name for name, failed in checks.items() if failed]
 
 
+def first_difference(before, after):
+    for (layer, old, *_), (_, new, *_) in zip(prefix_blocks(before), prefix_blocks(after)):
+        if old != new:
+            at = next((n for n, (a, b) in enumerate(zip(old, new)) if a != b), 0)
+            return f"{layer} {old[:30]}: {old[at : at + 50]} | {new[at : at + 50]}"
+    return ""
+
+
 class Walk:
     def __init__(self, box, seed):
         self.box, self.chance, self.prompts, self.done = box, random.Random(seed), [], []
@@ -52,11 +61,11 @@ class Walk:
         box.model = None
         box.client_settings(model=self.models[0], permissions={"allow": ["Read", "Agent"]})
         box.commit()
-        self.terminal = box.open()
+        self.terminal, self.last_request = box.open(), None
 
     @property
     def models(self):
-        return ["claude-opus-5" if self.box.version == OLD else "claude-opus-5-6", "claude-sonnet-4-6"]
+        return ["claude-opus-5[1m]" if self.box.version == OLD else "claude-opus-5-6", "claude-sonnet-4-6[1m]"]
 
     @property
     def session_id(self):
@@ -77,10 +86,7 @@ class Walk:
         self.done.append(f"{step} {getattr(self, step)() or ''}".strip())
 
     def said(self):
-        path = next(self.box.config.glob(f"projects/*/{self.session_id}.jsonl"), None)
-        if path is None:  # a new session or a fork has no file yet
-            return self.box.status_in_session(self.session_id)
-        return self.box.json("status", path)["sessions"][0]
+        return self.box.json("status", self.session_id)["sessions"][0]
 
     def prompt(self):
         box, api, words = self.box, self.box.api, f"prompt number {len(self.prompts)}."
@@ -99,7 +105,9 @@ class Walk:
         body, usage = next((b, u) for b, u in zip(api.requests[count:], api.usages[count:]) if u)
         sent = sum(usage[f"{name}_tokens"] for name in ("input", "cache_creation_input", "cache_read_input"))
         usd = (sent - ballast) * INPUT_USD[body["model"]] * WRITE_FACTOR[self.ttl] / 1e6
-        self.prompts.append(Prompt(self.done, said, held, sent - ballast, usage["cache_read_input_tokens"], usd))
+        read, parting = usage["cache_read_input_tokens"], first_difference(self.last_request or body, body)
+        self.prompts.append(Prompt(self.done, said, held, sent - ballast, read, usd, parting))
+        self.last_request = body
         self.done, self.size, self.turns = [], sent, self.turns + 1
 
     def send(self, text, was_sent):
@@ -107,7 +115,7 @@ class Walk:
         terminal, echo = self.terminal, f"Original prompt: {text}"
         terminal.submit(text)
         terminal.until(
-            lambda: was_sent() or "What should happen" in terminal.text or echo in terminal.text, "a request"
+            lambda: was_sent() or "Type something else" in terminal.text or echo in terminal.text, "a request"
         )
         if was_sent():
             return False
