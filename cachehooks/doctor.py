@@ -13,6 +13,8 @@ from statistics import median
 from typing import NamedTuple
 
 from cachehooks import __version__
+from cachehooks.cache.health import FAULTS, broken_caching
+from cachehooks.evidence import session_failures
 from cachehooks.live.notes import SessionNotes
 from cachehooks.live.notify import deliver, notify_desktop
 from cachehooks.live.outlook import TEST_ALERT
@@ -23,15 +25,17 @@ from cachehooks.statusline.install import is_installed
 from cachehooks.system import files, host
 from cachehooks.system.client_settings import ClientSettings
 from cachehooks.system.paths import settings_path, state_path
-from cachehooks.system.versions import SINCE, supports
+from cachehooks.system.versions import supports
 from cachehooks.text import counted, duration, local_time
 from cachehooks.transcript.calls import Call
 from cachehooks.transcript.find import all_sessions, changed_at
 from cachehooks.transcript.tail import read_tail
 
 LIBRARIES = ("click", "filelock", "jinja2", "msgspec", "orjson", "pydantic", "rich", "tomli")
+FEATURES = ("prompt replay", "hooks module", "idle compaction", "request rows", "prompt restore", "trim")
 STALE_PRICE_DAYS = 120
 RECENT_ERROR_SECONDS = 7 * 86_400
+CHECKED_SECONDS = 4 * 3600  # at the end of each session
 SLOW_HOOK_MS = 1000
 UPDATE = "Run `claude plugin update cachehooks@cachehooks`"
 
@@ -49,7 +53,7 @@ def run_checks(notify: bool, session_id: str) -> list[Finding]:
     python = Finding("interpreter", f"Python {platform.python_version()} at {sys.executable}; cachehooks {__version__}")
     settings = ClientSettings(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
     findings = [python, _libraries(), _state(), _client(call), _ttl(call, settings), _settings(), _prices(call)]
-    findings += [_status_line(settings), _errors(), _timings()]
+    findings += [_caching(newest), _status_line(settings), _errors(), _timings()]
     return [*findings, _notification(settings, session_id)] if notify else findings
 
 
@@ -73,7 +77,7 @@ def _client(call: Call | None) -> Finding:
     version = host.client_version() or (call.version if call else "")
     if not version:
         return Finding("client", "No session has run yet, so its version is not known.")
-    has, lacks = ([name for name in SINCE if supports(version, name) == wanted] for wanted in (True, False))
+    has, lacks = ([name for name in FEATURES if supports(version, name) == wanted] for wanted in (True, False))
     detail = f"Claude Code {version}" + (f" has: {', '.join(has)}." if has else ".")
     return Finding("client", detail, f"Run `claude update` to get: {', '.join(lacks)}." if lacks else "")
 
@@ -85,6 +89,15 @@ def _ttl(call: Call | None, settings: ClientSettings) -> Finding:
     if forced := settings.forced_ttl():
         return Finding("TTL", f"{forced[0]}, set by {forced[1]}.{seen}")
     return Finding("TTL", f"The client's default: 1h on a subscription, 5m on an API key or usage credits.{seen}")
+
+
+def _caching(newest: list[str]) -> Finding:
+    book = PriceBook(load().settings)
+    failed = (pair for path in newest for pair in session_failures(path, since=changed_at(path) - CHECKED_SECONDS))
+    if broken := broken_caching(failed, book):
+        remedy = FAULTS[broken[0].fault][1]
+        return Finding("caching", broken[0].text.removesuffix(remedy).strip(), remedy)
+    return Finding("caching", f"No fault in the latest {counted(len(newest), 'session')}.")
 
 
 def _settings() -> Finding:

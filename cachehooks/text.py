@@ -19,6 +19,15 @@ def tokens(count: float) -> str:
     return f"{count / 1000:.0f}k" if count >= 1000 else f"{count:.0f}"
 
 
+def parse_count(text: str) -> float:
+    """Reads a count as `tokens` writes it, or as people do: 150k, 1.5M, 150,000."""
+    digits = text.strip().lower().replace("_", "")
+    if all(len(group) == 3 for group in digits.split(",")[1:]):
+        digits = digits.replace(",", "")
+    scale = {"k": 1e3, "m": 1e6, "b": 1e9}.get(digits[-1:])
+    return round(float(digits[:-1]) * scale, 3) if scale else float(digits)
+
+
 def duration(seconds: float) -> str:
     if seconds < 57:
         return f"{max(seconds, 0):.0f} s"

@@ -185,3 +185,33 @@ def test_the_page_draws_in_a_browser_and_keeps_outside_text_as_text(home):
     assert dom.count("<canvas") == 2 and "Show more (1986 left)" in dom
     assert "<li>Call 6. Prune by the client" in dom and "align_prunes" in dom
     assert "&lt;img src=x" in dom and "<img" not in dom
+
+
+def test_json_escapes_what_a_terminal_would_act_on(home):
+    session = home.new_session(model="a\x9b2J\u202eb\x7f")
+    session.turn(1000).save()
+    output = home.command("report", "--json").stdout
+    assert output.isascii() and "\x7f" not in output and json.loads(output)["models"][0]["name"] == session.model
+
+
+def test_days_and_counts_as_people_type_them(home):
+    home.new_session(3 * 86_400).turn(1000).wait(3 * 86_400).turn(10).save()
+    filters = (["--since", "today"], ["--since", "Yesterday"], ["--until", "yesterday"], ["--since", "90m"])
+    assert [home.json("report", *flags)["totals"]["calls"] for flags in filters] == [1] * 4
+    for count in ("150k", "0.15M", "150,000"):
+        assert (
+            "(150000) must be below"
+            in home.command("whatif", "--low-tokens", count, "--high-tokens", "1k", check=False).stderr
+        )
+    assert "1,5" in home.command("whatif", "--low-tokens", "1,5", check=False).stderr
+
+
+def test_slash_commands_take_quotes_and_filters(plugin):
+    here, other = large(plugin), plugin.new_session(7200)
+    other.folder = "/home/my app"
+    other.turn(50_000).turn(50_000, 0).save()
+    assert "2 calls in 1 session" in plugin.prompt(here, '/cachehooks:report --project "my app"')["reason"]
+    answers = [
+        plugin.prompt(here, f"/cachehooks:misses {words}")["reason"] for words in ("", "--since 1h", "--since 3h")
+    ]
+    assert ["No misses" in answer for answer in answers] == [True, True, False]

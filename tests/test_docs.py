@@ -9,7 +9,7 @@ import duckdb
 import pytest
 import tomli
 
-from cachehooks.cache.remedies import CAUSES
+from cachehooks.cache.remedies import LABELS
 from cachehooks.cli.group import COMMANDS, cli
 from cachehooks.settings.load import load
 from cachehooks.settings.schema import Settings
@@ -43,7 +43,7 @@ def test_slash_commands_make_targets_and_causes():
     assert set(re.findall(r"/cachehooks:(\w+)", MANUAL)) == {path.stem for path in REPO.glob("plugin/*.md")}
     targets = re.search(r"\.PHONY: (.*)", (REPO / "Makefile").read_text())[1].split()
     assert set(re.findall(r"(?:`|^)make (\w+)", MANUAL, re.MULTILINE)) == set(targets)
-    assert all(f"`{cause}`" in page("reports") for cause in CAUSES)
+    assert all(f"`{cause}`" in page("reports") for cause in LABELS)
 
 
 def test_the_settings_page_shows_every_default(home):

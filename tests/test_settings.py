@@ -36,7 +36,7 @@ def test_good_keys_stand_beside_a_bad_one(home):
 
 
 def test_spellings_that_leave_no_doubt(home):
-    home.settings('[warn]\nmin_tokens = 1e5\nmin_usd = 1\n[keep_warm]\nenabled = "yes"\n')
+    home.settings('[warn]\nmin_tokens = 1e5\nmin_usd = 1\n[trim]\nkeep_tokens = "20k"\n[keep_warm]\nenabled = "yes"\n')
     assert load() == (Settings(warn=Warn(min_usd=1), keep_warm=KeepWarm(enabled=True)), [])
 
 

@@ -1,48 +1,63 @@
-"""Finds misses and gives each a cause where there is evidence for one."""
+"""What a miss is, and what it cost."""
 
 from __future__ import annotations
 
 from msgspec import Struct
 
-from cachehooks.cache.prefix import CLEARED, Change
-from cachehooks.pricing.models import canonical_model
 from cachehooks.pricing.rates import Rates
-from cachehooks.system.versions import version_number
-from cachehooks.text import duration, tokens
 from cachehooks.transcript import calls as marks
 from cachehooks.transcript.calls import SMALLEST_LOSS, TTL_1H, Call
 
 SMALLEST_LOST_SHARE = 0.05
-LOOKBACK_BLOCKS = 20
-# Rows only approximate the blocks that were sent: at 21 to 23 most calls still hit.
-SURE_OVERFLOW_BLOCKS = 24
-SERVER_REASONS = {
-    "model_changed": "model_switch",
-    "tools_changed": "tools_changed",
-    "system_changed": "system_changed",
-    "messages_changed": "messages_changed",
-    "params_changed": "params_changed",
-}
-Explanation = tuple[str, str]  # the cause, and the evidence for it
+SMALLEST_CACHED_CONTEXT = 5_000  # the API caches no less than 4,096 tokens on some models
+LARGE_CONTEXT, FREED_SHARE = 100_000, 0.1
+
+
+class Explanation(Struct, array_like=True, gc=False):
+    cause: str
+    case: str  # a key of remedies.CASES: the kind of evidence, which decides the remedy
+    evidence: str
+    name: str = ""  # the command, tool, model or input that the remedy names
 
 
 class Miss(Struct, array_like=True, gc=False):
     call_id: str
     lost: int
-    cause: str
-    evidence: str
+    why: Explanation
+    gap: float = 0  # since the request before
     after_rewrite: bool = False  # a prune soon after the whole context was written anyway
+
+    @property
+    def cause(self) -> str:
+        return self.why.cause
 
 
 def is_loss(lost: int, cached: int) -> bool:
     return lost >= SMALLEST_LOSS and lost > SMALLEST_LOST_SHARE * cached
 
 
+def is_rebuild(previous: Call, call: Call) -> bool:
+    """The first call after a compaction, if its size bears that out. A small context can grow by one."""
+    if not call.marks & marks.COMPACTED:
+        return False
+    is_smaller = call.first_context < (1 - FREED_SHARE) * previous.context
+    return is_smaller or previous.context < LARGE_CONTEXT or bool(call.marks & marks.TRIMMED)
+
+
 def lost_tokens(previous: Call, call: Call) -> int:
     """The cached tokens that the call did not read; 0 unless that makes it a miss."""
     cached = previous.cached if previous.cached < call.first_context else call.first_context
     lost = cached - call.first_read
-    return lost if is_loss(lost, cached) and not call.marks & marks.COMPACTED else 0
+    return lost if is_loss(lost, cached) and not is_rebuild(previous, call) else 0
+
+
+def uncached_tokens(previous: Call, call: Call) -> int:
+    """What the call sent again, and could not read because the call before had never cached it."""
+    repeated = min(previous.context, call.first_context)
+    uncached = repeated - max(previous.cached, call.first_read)
+    if repeated < SMALLEST_CACHED_CONTEXT or not is_loss(uncached, repeated) or call.marks & marks.COMPACTED:
+        return 0
+    return 0 if previous.model != call.model or expired(previous, call) else uncached
 
 
 def extra_cost(lost: int, call: Call, rates: Rates) -> float:
@@ -59,60 +74,3 @@ def shrinkage(previous: Call, call: Call) -> int:
     """By how much the context shrank, if by enough to be a prune."""
     shrunk = previous.context - call.first_context
     return shrunk if shrunk >= SMALLEST_LOSS else 0
-
-
-def from_calls(previous: Call, call: Call) -> Explanation | None:
-    """The causes that outrank whatever else changed."""
-    if expired(previous, call):
-        idle, ttl = duration(call.started - previous.started), duration(previous.ttl or TTL_1H)
-        return "ttl_expiry", f"{idle} since the last request, on a TTL of {ttl}"
-    if canonical_model(previous.model) != canonical_model(call.model):
-        return "model_switch", f"model changed from {previous.model} to {call.model}"
-    return None
-
-
-def _upgrade(previous: Call, call: Call) -> str:
-    changed = previous.version and call.version and previous.version != call.version
-    return f"client changed from {previous.version} to {call.version}" if changed else ""
-
-
-def from_requests(previous: Call, call: Call, changes: list[Change]) -> Explanation:
-    change = next((change for change in changes if change.breaks_cache), changes[0] if changes else None)
-    if change is None:
-        if call.blocks_added > LOOKBACK_BLOCKS:
-            return _overflow(call)
-        return "server", "the request repeated the cached prefix exactly"
-    if change.layer == "model":
-        return "model_switch", str(change)
-    if upgrade := _upgrade(previous, call):
-        return "client_upgrade", f"{upgrade}: {change}"
-    if change.layer == "messages" and (change.what == CLEARED or call.marks & marks.PRUNED):
-        return "prune", str(change)
-    return f"{change.layer}_changed", f"{'tool ' if change.layer == 'tools' else ''}{change}"
-
-
-def _overflow(call: Call) -> Explanation:
-    return "lookback_overflow", f"{call.blocks_added} blocks were added; the API looks back {LOOKBACK_BLOCKS}"
-
-
-def from_rows(previous: Call, call: Call) -> Explanation:
-    shrunk = shrinkage(previous, call)
-    if upgrade := _upgrade(previous, call):
-        return "client_upgrade", upgrade
-    if call.marks & marks.PRUNED:
-        return "prune", "the client marked a microcompaction"
-    if call.marks & marks.RESUMED:
-        return "resume", "the session was resumed inside the TTL"
-    if call.server_reason in SERVER_REASONS:
-        return SERVER_REASONS[call.server_reason], f"the server reported {call.server_reason}"
-    if call.marks & marks.FIRST_TOOL_SEARCH and (2, 1, 100) <= version_number(call.version) < (2, 1, 200):
-        return "tools_changed", "the session's first ToolSearch loaded tools"
-    if shrunk and call.marks & marks.REWOUND:
-        return "messages_changed", f"the conversation was rewound by {tokens(shrunk)} tokens"
-    if shrunk:
-        return "prune", f"the context shrank by {tokens(shrunk)} tokens"
-    if call.marks & marks.FAST and not previous.marks & marks.FAST:
-        return "params_changed", "fast mode was turned on"
-    if call.blocks_added >= SURE_OVERFLOW_BLOCKS:
-        return _overflow(call)
-    return "unknown", "the transcript shows no cause"

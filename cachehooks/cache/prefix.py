@@ -54,6 +54,17 @@ def compare_requests(before: Request, after: Request) -> Iterator[Change]:
         yield from layer(before, after)
 
 
+def respelled_message(before: Request, after: Request) -> str:
+    """Describes the first message that says the same in both, as a string in one and as a block in the other."""
+    pairs = zip(before.log.hashes(before.id), after.log.hashes(after.id))
+    for number, (old_hash, new_hash) in enumerate(pairs, 1):
+        if old_hash != new_hash and (old := before.log.message(old_hash)) and (new := after.log.message(new_hash)):
+            forms = ["a string" if isinstance(message["content"], str) else "a block" for message in (old, new)]
+            if forms[0] != forms[1]:
+                return f"message {number} ({new['role']}) was sent as {forms[0]}, and then as {forms[1]}"
+    return ""
+
+
 def characters_before(change: Change, request: Request) -> int:
     """About how much of the request lies ahead of the change."""
     if change.layer not in ("system", "messages"):

@@ -6,10 +6,10 @@ import click
 
 from cachehooks.cli.output import json_option, print_json, print_lines, settings_or_defaults
 from cachehooks.cli.reading import price_book, price_option, reads_ledger, rule_option
-from cachehooks.ledger.listings import miss_rows
+from cachehooks.ledger.listings import broken_in, miss_rows
 from cachehooks.ledger.load import Ledger
 from cachehooks.ledger.study_rule import apply_study_rule
-from cachehooks.render.listings import miss_lines
+from cachehooks.render.listings import broken_lines, miss_lines
 from cachehooks.text import counted
 
 
@@ -23,10 +23,13 @@ def misses(ledger: Ledger, limit: int | None, rule: str, price_as: str | None, a
     """Each miss, why it happened, and what it cost."""
     if rule == "study":
         apply_study_rule(ledger)
-    rows = miss_rows(ledger, price_book(settings_or_defaults(), price_as))
+    book = price_book(settings_or_defaults(), price_as)
+    rows, broken = miss_rows(ledger, book), broken_in(ledger, book)
     if as_json:
-        print_json({"misses": rows[-limit:] if limit else rows, "unreadable": ledger.problems})
-    elif rows:
-        print_lines(miss_lines(rows, limit))
+        print_json(
+            {"misses": rows[-limit:] if limit else rows, "broken_caching": broken, "unreadable": ledger.problems}
+        )
+    elif rows or broken:
+        print_lines([*broken_lines(broken), *(miss_lines(rows, limit) if rows else [])])
     else:
         click.echo(f"No misses in {counted(sum(len(t.calls) for t in ledger.transcripts), 'call')}.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,6 +12,8 @@ from cachehooks.settings.load import load
 from cachehooks.settings.schema import Settings
 from cachehooks.system.json_text import dumps
 
+# JSON may leave these raw, and a terminal acts on them: DEL, the C1 controls, and line and bidi marks.
+UNPRINTABLE = "[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]"
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
 
@@ -19,7 +22,7 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def print_json(document: Any) -> None:
-    click.echo(dumps(document, indent=True))
+    click.echo(re.sub(UNPRINTABLE, lambda found: f"\\u{ord(found[0]):04x}", dumps(document, indent=True)))
 
 
 def settings_or_defaults() -> Settings:

@@ -8,7 +8,7 @@ import re
 import sys
 import time
 from collections.abc import Callable, Sequence
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 
 import click
@@ -24,7 +24,8 @@ from cachehooks.text import counted, plain
 
 PROGRESS_FROM_BYTES = 100 * 2**20
 NAMED_PROBLEMS = 5
-UNITS = {"h": 3600, "d": 86_400, "w": 604_800}
+NAMED_DAYS = {"today": 0, "yesterday": 1}
+UNITS = {"m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
 Command = Callable[..., None]
 
 price_option = click.option("--price-as", metavar="MODEL", help="Price every call as this model.")
@@ -36,14 +37,18 @@ rule_option = click.option(
 def parse_time(context: click.Context, parameter: click.Parameter, value: str | None) -> float | None:
     if value is None:
         return None
-    if relative := re.fullmatch(r"(\d{1,6})([hdw])", value):
+    if (days_ago := NAMED_DAYS.get(value.lower())) is not None:
+        value = (date.today() - timedelta(days=days_ago)).isoformat()
+    if relative := re.fullmatch(r"(\d{1,6}) ?(min|[mhdw])", value):
         return time.time() - int(relative[1]) * UNITS[relative[2]]
     try:
         moment = datetime.fromisoformat(re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", value).replace("Z", "+00:00"))
         whole_day = parameter.name == "until" and len(value) <= len("YYYY-MM-DD")
         return (moment + timedelta(days=whole_day)).timestamp()
     except (ValueError, OverflowError, OSError):
-        raise click.BadParameter("use a date (2026-09-13), a time (2026-09-13T14:00) or an age (7d, 12h).") from None
+        raise click.BadParameter(
+            "use a date (2026-09-13, today), a time (2026-09-13T14:00) or an age (7d, 12h)."
+        ) from None
 
 
 def reads_ledger(with_items: bool = False) -> Callable[[Command], Command]:
@@ -100,6 +105,8 @@ def _describe(problem: Problem) -> str:
 
 
 def _nothing_found(paths: Sequence[str], ledger: Ledger, scope: Scope) -> str:
+    if ledger.uncounted_calls:
+        return f"The transcripts have {counted(ledger.uncounted_calls, 'call')} with no usage at all, and no other."
     if ledger.files:
         filtered = " match those filters" if scope != Scope() else ""
         return f"No API calls in {counted(ledger.files, 'transcript')}{filtered}."

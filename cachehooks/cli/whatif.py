@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 from collections.abc import Callable
 from typing import Any
@@ -13,12 +14,20 @@ from cachehooks.cli.reading import price_book, price_option, reads_ledger
 from cachehooks.errors import UserError
 from cachehooks.ledger.load import Ledger
 from cachehooks.settings.schema import Settings
-from cachehooks.text import plain
+from cachehooks.text import parse_count, plain
 from cachehooks.whatif.compare import compare_policies
 from cachehooks.whatif.growth import fit_growth, project_session
 from cachehooks.whatif.replay import Parameters
 
-COUNT, AMOUNT = click.IntRange(0, 10**12), click.FloatRange(0, 1e12)
+
+class Count(click.IntRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        with contextlib.suppress(ValueError):
+            value = int(count) if (count := parse_count(str(value))).is_integer() else value
+        return super().convert(value, param, ctx)
+
+
+COUNT, AMOUNT = Count(0, 10**12), click.FloatRange(0, 1e12)
 # option: (table in config.toml, key, type)
 SETTING_OPTIONS = {
     "min_usd": ("warn", "min_usd", AMOUNT),

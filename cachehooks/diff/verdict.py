@@ -5,16 +5,16 @@ from __future__ import annotations
 import contextlib
 from typing import NamedTuple
 
-from cachehooks.cache.misses import expired, lost_tokens
+from cachehooks.cache.misses import Explanation, expired, is_rebuild, lost_tokens
 from cachehooks.cache.prefix import Change, characters_before
-from cachehooks.cache.remedies import CAUSES
+from cachehooks.cache.remedies import CASES, remedy_for
 from cachehooks.diff.session import Sides
 from cachehooks.evidence import explain, request_changes
+from cachehooks.fingerprint import denials
 from cachehooks.fingerprint.effects import changed_inputs, observe_client
 from cachehooks.pricing.models import canonical_model
 from cachehooks.system.versions import supports
 from cachehooks.text import duration, tokens
-from cachehooks.transcript import calls as marks
 from cachehooks.transcript.lineage import Lineage
 from cachehooks.transcript.requests import RowsUnusable
 from cachehooks.transcript.sizes import bytes_per_token
@@ -73,9 +73,11 @@ def judge(sides: Sides) -> Judgement:
     if sent is None and (gap := _missing_inputs(sides)):
         result = result._replace(verdict="unknown", notes=[gap])
     if old and new and sides.consecutive:
+        why = None
         if lost := lost_tokens(old, new):
-            result = result._replace(cause=explain(old, new, after)[0], lost_tokens=lost)
-        result = _weigh_usage(result, sides)
+            why = explain(old, new, after)
+            result = result._replace(cause=why.cause, lost_tokens=lost)
+        result = _weigh_usage(result, sides, why)
     elif sent is None:
         result.notes.append("This is a forecast from the inputs; no pair of requests confirms it.")
     breaking = [change for change in result.changes if change.breaks_cache]
@@ -98,19 +100,19 @@ def _missing_inputs(sides: Sides) -> str:
     return ""
 
 
-def _weigh_usage(result: Judgement, sides: Sides) -> Judgement:
+def _weigh_usage(result: Judgement, sides: Sides, why: Explanation | None) -> Judgement:
     old, new = sides.before.call, sides.after.call
     assert old and new
-    if new.marks & marks.COMPACTED:
+    if is_rebuild(old, new):
         result.notes.append("A compaction lies between the two calls, so a rebuild is expected.")
     elif result.lost_tokens and expired(old, new):
         result.notes.append(
             f"The cache had expired anyway: {duration(new.started - old.started)} lay between the calls."
         )
-    elif result.lost_tokens:
+    elif why and result.lost_tokens:
         result.notes.append(f"The call missed inside the TTL and lost {tokens(result.lost_tokens)} tokens.")
         if not any(change.breaks_cache for change in result.changes):
-            return _unexplained_miss(result)
+            return _unexplained_miss(result, why, new.version)
     elif old.cached and new.first_read >= old.cached:
         result.notes.append(f"The call read all {tokens(old.cached)} cached tokens.")
         if result.basis == "inputs":
@@ -119,28 +121,41 @@ def _weigh_usage(result: Judgement, sides: Sides) -> Judgement:
     return result
 
 
-def _unexplained_miss(result: Judgement) -> Judgement:
-    if result.cause == "params_changed" and result.basis == "requests":
+def _unexplained_miss(result: Judgement, why: Explanation, version: str) -> Judgement:
+    """No change that was found breaks the cache, and yet the call missed."""
+    if why.cause == "params_changed" and any(change.layer == "params" for change in result.changes):
         return result._replace(changes=[c._replace(breaks_cache=c.layer == "params") for c in result.changes])
-    if result.basis == "inputs":
+    result = result._replace(fix=remedy_for(why, version))
+    if why.cause in ("resume", "unknown"):
         result.notes.append("No input that a hook can see explains it.")
-        return result._replace(verdict="broken", tokens_behind=result.lost_tokens)
-    cause = CAUSES[result.cause or "unknown"]
-    result.notes.append("The request repeated the cached prefix exactly.")
-    return result._replace(verdict="unknown", fix=cause.remedy)
+        return result._replace(verdict="broken", tokens_behind=result.lost_tokens, fix=None)
+    result.notes.append(f"{why.evidence[:1].upper()}{why.evidence[1:]}.")
+    if why.cause in ("server", "lookback_overflow") and result.basis == "requests":
+        return result._replace(verdict="unknown")
+    return result._replace(verdict="broken", tokens_behind=result.lost_tokens)
+
+
+def _undoing(change: Change) -> str:
+    if change.name.startswith(denials.PREFIX):
+        tool = change.name.removeprefix(denials.PREFIX)
+        return f"remove the denial of {tool}" if change.what == "was added" else f"deny {tool} again"
+    verb = {"was added": "remove", "was removed": "put back"}.get(change.what, "undo the change to")
+    return f"{verb} {change.name}"
 
 
 def _fix(breaking: list[Change], sides: Sides) -> str:
-    first, start = breaking[0], sides.after.start
+    first, start, old = breaking[0], sides.after.start, sides.before.call
+    if first.layer == "model" and start and old:
+        return CASES["resume_model"].remedy.replace("{name}", old.model)
     if first.layer == "model":
-        return CAUSES["model_switch"].remedy
+        return CASES["model_command"].remedy
     if any(change.name == "client version" for change in breaking):
-        return CAUSES["client_upgrade"].remedy
-    if start is None or first.layer == "params":
-        return CAUSES[f"{first.layer}_changed"].remedy
+        return CASES["upgrade"].remedy
+    if start is None:
+        return f"Make that change ({first.name}) at a session's start, or right after /compact."
     inputs = [change for change in breaking if not (change.before or change.after)]  # only blocks have text
-    names = ", ".join(dict.fromkeys(change.name for change in (inputs or breaking)[:4]))
-    fix = f"Before resuming, put back: {names}. Or run /compact before leaving."
-    if first.layer != "tools" and start.version and not supports(start.version, "prompt replay"):
+    steps = "; ".join(dict.fromkeys(map(_undoing, (inputs or breaking)[:4])))
+    fix = f"Before resuming, {steps}. Or run /compact before leaving."
+    if first.layer in ("system", "messages") and start.version and not supports(start.version, "prompt replay"):
         fix += " Newer clients replay the recorded prompt, which makes this harmless."
     return fix

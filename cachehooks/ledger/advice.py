@@ -1,36 +1,81 @@
-"""The few things most worth changing."""
+"""The few things most worth changing, each with what its remedy would have saved."""
 
 from __future__ import annotations
 
-from cachehooks.cache.remedies import remedy_for
-from cachehooks.ledger.figures import MissRow, Totals, Writes
-from cachehooks.ledger.tally import LONG_HISTORY_TOKENS, Tally
+from collections import defaultdict
+
+from cachehooks.cache.misses import Miss, extra_cost
+from cachehooks.cache.remedies import CASES, is_past, remedy_for
+from cachehooks.ledger.figures import Advice, Totals, Writes
+from cachehooks.ledger.load import Ledger, Transcript
+from cachehooks.ledger.savings import SMALL_WINDOW_TOKENS, hour_premium, saving_of, small_window_saving
+from cachehooks.ledger.tally import LONG_CONTEXT_TOKENS, Tally
+from cachehooks.pricing.book import PriceBook
 from cachehooks.text import counted, money, share, tokens
+from cachehooks.transcript.calls import Call
 
 MOST_ITEMS = 3
 SMALLEST_SHARE = 0.005
-BEYOND_CONTROL = ("server", "unknown")
+SHARED_MEANS = {"main 1h": "in pauses and waits of under an hour, on the 5m TTL"}
+Missed = list[tuple[Call, Miss, Transcript]]
 
 
-def advise(writes: list[Writes], misses: list[MissRow], tallies: list[Tally], totals: Totals) -> list[str]:
-    bill = totals.cost_usd
-    causes = [row for row in writes if row.is_miss and row.cause not in BEYOND_CONTROL]
-    if not bill:
-        return [
-            f"{row.label}: {counted(row.events, 'miss')} lost {tokens(row.lost_tokens)} tokens. "
-            + remedy_for(row.cause)
-            for row in causes[:MOST_ITEMS]
-        ]
-    doubles = sum(miss.double_write for miss in misses)
-    items = []
-    for row in causes:
-        double = f" ({counted(doubles, 'double write')})" if doubles and row.cause == "prune" else ""
-        items.append((row.extra_usd or 0, f"{row.label}: {counted(row.events, 'miss')}{double} added", row.cause))
+def _by_remedy(ledger: Ledger) -> list[Missed]:
+    """Without the misses of broken caching, which has a finding of its own, and those that nothing would avoid."""
+    groups = defaultdict(list)
+    for transcript in ledger.transcripts:
+        broken = {failure.call_id for failure in transcript.failures}
+        for call, miss in transcript.missed_calls():
+            case = CASES[miss.why.case]
+            if case.means != "none" and not is_past(case, ledger.newest_version) and call.id not in broken:
+                key = case.means if case.means in SHARED_MEANS else miss.why.case
+                groups[miss.cause, key, miss.why.name if "{name}" in case.remedy else ""].append(
+                    (call, miss, transcript)
+                )
+    return list(groups.values())
+
+
+def _for_misses(group: Missed, row: Writes, ledger: Ledger, tallies: list[Tally], book: PriceBook) -> Advice:
+    why = group[0][1].why
+    case, remedy = CASES[why.case], remedy_for(why, ledger.newest_version)
+    when = SHARED_MEANS.get(case.means, case.when)
+    part = f"{'all' if len(group) == row.events else len(group)} {when}" if row.events > 1 else when
+    priced = [(call, miss, transcript, rates) for call, miss, transcript in group if (rates := book.for_call(call))]
+    if not priced:
+        fact = f"{row.label}: {counted(row.events, 'miss')} lost {tokens(row.lost_tokens)} tokens, {part}."
+        return Advice(why.cause, case.who, None, sum(miss.lost for _, miss, _ in group), f"{fact} {remedy}")
+    saved = sum(saving_of(call, miss, transcript, book) for call, miss, transcript, _ in priced)
+    if case.means in ("main 1h", "subagent 1h"):
+        saved -= hour_premium(tallies, [(call, miss) for call, miss, _ in group], case.means == "subagent 1h", book)
+    if len(group) < row.events:
+        part += f" ({money(sum(extra_cost(miss.lost, call, rates) for call, miss, _, rates in priced))} of it)"
+    fact = f"{row.label}: {counted(row.events, 'miss')} added {money(row.extra_usd)}, {part}."
+    return Advice(why.cause, case.who, saved, sum(miss.lost for _, miss, _ in group), f"{fact} {remedy}")
+
+
+def _for_long_contexts(ledger: Ledger, tallies: list[Tally], book: PriceBook) -> Advice:
     long_reads = sum(tally.rates.cost(read=tally.long_read) for tally in tallies if tally.rates)
-    items.append((long_reads, f"Long histories: reading beyond {tokens(LONG_HISTORY_TOKENS)} tokens cost", ""))
-    return [
-        f"{fact} {money(usd)}, {share(usd, bill)} of the bill. "
-        + (remedy_for(cause) if cause else "Use /clear between tasks, and /compact within one.")
-        for usd, fact, cause in sorted(items, reverse=True)[:MOST_ITEMS]
-        if usd >= SMALLEST_SHARE * bill
+    saved, compactions = small_window_saving(ledger, book)
+    saved = min(saved, long_reads)  # the rest is misses, which have remedies of their own
+    text = (
+        f"Long histories: reading beyond {tokens(LONG_CONTEXT_TOKENS)} tokens cost {money(long_reads)}. "
+        f'Set "autoCompactWindow": {SMALL_WINDOW_TOKENS} in settings.json, at the price of the detail lost in '
+        f"{counted(compactions, 'compaction')}; or use /clear between tasks."
+    )
+    return Advice("long_histories", "you", saved, 0, text)
+
+
+def advise(ledger: Ledger, writes: list[Writes], tallies: list[Tally], totals: Totals, book: PriceBook) -> list[Advice]:
+    rows, bill = {row.cause: row for row in writes}, totals.cost_usd
+    items = [_for_misses(group, rows[group[0][1].cause], ledger, tallies, book) for group in _by_remedy(ledger)]
+    if not bill:
+        return sorted(items, key=lambda item: -item.lost_tokens)[:MOST_ITEMS]
+    items = [
+        item
+        for item in (*items, _for_long_contexts(ledger, tallies, book))
+        if (item.saved_usd or 0) >= SMALLEST_SHARE * bill
     ]
+    best = sorted(items, key=lambda item: -(item.saved_usd or 0))[:MOST_ITEMS]
+    for item in best:
+        item.text += f" That would have saved {money(item.saved_usd)}, {share(item.saved_usd or 0, bill)} of the bill."
+    return best

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from msgspec import Struct
 
+from cachehooks.cache.health import Broken
+
 
 class Usage(Struct, kw_only=True):
     calls: int = 0
@@ -18,6 +20,9 @@ class Usage(Struct, kw_only=True):
 class Totals(Usage, kw_only=True):
     sessions: int
     unpriced_models: list[str]
+    unfinished_calls: int  # with no final output count, so that output and cost are a floor
+    uncounted_calls: int  # with no usage at all, and so in no figure
+    unlogged_compactions: int  # their own requests are in no transcript
 
 
 class Group(Usage, kw_only=True):
@@ -78,6 +83,7 @@ class MissRow(Struct):
     client_version: str
     cause: str
     evidence: str
+    who: str
     lost_tokens: int
     written_tokens: int
     extra_usd: float | None
@@ -120,6 +126,14 @@ class Outcome(Struct):
     saved_usd: float | None = None
 
 
+class Advice(Struct):
+    cause: str
+    who: str
+    saved_usd: float | None
+    lost_tokens: int
+    text: str
+
+
 class Problem(Struct):
     path: str
     reason: str
@@ -130,7 +144,9 @@ class Problem(Struct):
 class Summary(Struct, kw_only=True):
     totals: Totals
     dollars: str = "API-equivalent"
-    advice: list[str]
+    broken_caching: list[Broken]
+    advice: list[str]  # the text of each finding above and each remedy below
+    remedies: list[Advice]
     classes: list[TokenClass]
     context: ContextSizes
     prefix: Prefix

@@ -9,6 +9,7 @@ from typing import BinaryIO, TypeVar
 
 import msgspec
 
+from cachehooks.cache.health import Failure, find_failures
 from cachehooks.cache.misses import Miss
 from cachehooks.evidence import find_misses
 from cachehooks.system import files
@@ -32,6 +33,7 @@ class Entry(msgspec.Struct, array_like=True):
     sampled: int  # a checksum over what was read, to tell an append from a rewrite
     scan: Scan
     misses: list[Miss]
+    failures: list[Failure]
     unreadable_lines: list[int]
 
 
@@ -127,8 +129,9 @@ class Index:
             sampled = _sample(raw, scan.offset)
         # An entry depends on its own file alone; the ledger looks again at what a fork copied.
         misses = list(find_misses(scan.calls, Lineage(path, elders=()), old.misses if old else ()))
+        failures = find_failures(scan.calls, {miss.call_id: miss for miss in misses})
         lines = line_numbers(path, scan.unreadable[:NAMED_LINES]) if scan.unreadable else []
-        return self._write(path, "", Entry(ascii(path), stamp, sampled, scan, misses, lines))
+        return self._write(path, "", Entry(ascii(path), stamp, sampled, scan, misses, failures, lines))
 
 
 def _items_of(file: BinaryIO, scan: Scan) -> Items:

@@ -4,15 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from cachehooks.cache.health import FAULTS, Broken, broken_caching
 from cachehooks.cache.misses import Miss, extra_cost
-from cachehooks.cache.remedies import DOUBLE_WRITE, remedy_for
+from cachehooks.cache.remedies import CASES, DOUBLE_WRITE, GATEWAY, remedy_for
 from cachehooks.ledger.figures import CallRow, MissRow
 from cachehooks.ledger.load import Ledger, Transcript
+from cachehooks.ledger.savings import saving_of
 from cachehooks.pricing.book import PriceBook
 from cachehooks.text import utc_time
 from cachehooks.transcript import calls as marks
 from cachehooks.transcript.calls import Call
 
+NOT_WORTH_IT = {
+    "compaction": "Nothing but /clear: at this size, compacting costs more than the miss.",
+    "pings": "Nothing: keeping the cache warm for so long costs more than the miss, or outlasts the pings.",
+}
 ORDINARY_CAUSES = ((marks.COMPACTED, "compaction"), (marks.FIRST, "first_call"), (marks.SKILL, "skill_load"))
 
 
@@ -29,9 +35,23 @@ def _extra_usd(call: Call, miss: Miss, book: PriceBook) -> float | None:
     return extra_cost(miss.lost, call, rates) if rates else None
 
 
+def broken_in(ledger: Ledger, book: PriceBook) -> list[Broken]:
+    return broken_caching((pair for transcript in ledger.transcripts for pair in transcript.failed_calls()), book)
+
+
+def _remedy(call: Call, miss: Miss, transcript: Transcript, ledger: Ledger, book: PriceBook) -> str:
+    if miss.after_rewrite and miss.why.case == "client_prune":
+        return DOUBLE_WRITE
+    means = CASES[miss.why.case].means
+    if means in NOT_WORTH_IT and saving_of(call, miss, transcript, book) == 0:
+        return NOT_WORTH_IT[means]
+    return remedy_for(miss.why, ledger.newest_version)
+
+
 def miss_rows(ledger: Ledger, book: PriceBook) -> list[MissRow]:
     """Oldest first."""
     missed = sorted(((c, m, t) for t in ledger.transcripts for c, m in t.missed_calls()), key=lambda item: item[0].at)
+    broken = {failure.call_id: FAULTS[failure.fault][1] for t in ledger.transcripts for failure in t.failures}
     return [
         MissRow(
             message_id=call.id,
@@ -42,23 +62,24 @@ def miss_rows(ledger: Ledger, book: PriceBook) -> list[MissRow]:
             model=call.model,
             client_version=call.version,
             cause=miss.cause,
-            evidence=miss.evidence,
+            evidence=miss.why.evidence,
+            who=GATEWAY if (remedy := broken.get(call.id)) else CASES[miss.why.case].who,
             lost_tokens=miss.lost,
             written_tokens=call.write,
             extra_usd=_extra_usd(call, miss, book),
             double_write=miss.after_rewrite,
-            remedy=DOUBLE_WRITE if miss.after_rewrite else remedy_for(miss.cause),
+            remedy=remedy or _remedy(call, miss, transcript, ledger, book),
         )
         for call, miss, transcript in missed
     ]
 
 
 def call_rows(transcript: Transcript, book: PriceBook) -> Iterator[CallRow]:
-    """An advisor's pass follows its call as a row of its own, so that the columns sum to the totals."""
+    """A side pass, such as an advisor's, follows its call as a row of its own, so that the columns sum to the totals."""
     gaps = {c.id: round(c.started - p.started, 3) for p, c in transcript.pairs() if p.started and c.started}
     project = transcript.project
     for call in transcript.calls:
-        for part in (call, *call.advisors):
+        for part in (call, *call.side_passes):
             own, rates = part is call, book.for_call(part)
             miss = transcript.misses.get(call.id) if own else None
             yield CallRow(
@@ -66,7 +87,7 @@ def call_rows(transcript: Transcript, book: PriceBook) -> Iterator[CallRow]:
                 session_id=transcript.session_id,
                 project=project,
                 thread="subagent" if transcript.is_subagent or call.thread else "main",
-                pass_="message" if own else "advisor",
+                pass_=part.pass_kind,
                 at=utc_time(call.at),
                 model=part.model,
                 client_version=call.version,

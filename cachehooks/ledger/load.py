@@ -3,23 +3,29 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
+from cachehooks.cache.health import Failure
 from cachehooks.cache.misses import Miss
 from cachehooks.errors import UserError
 from cachehooks.evidence import explain
 from cachehooks.ledger.figures import Problem
 from cachehooks.ledger.index import Entry, Index
 from cachehooks.ledger.scanning import Progress, scan_all
+from cachehooks.system.host import client_version
+from cachehooks.system.versions import version_number
 from cachehooks.text import folder_name, plain
-from cachehooks.transcript.calls import Call, with_previous
-from cachehooks.transcript.find import is_subagent_file, session_id_of, transcripts_under
+from cachehooks.transcript import calls as marks
+from cachehooks.transcript.calls import ID_SUFFIX, Call, with_previous
+from cachehooks.transcript.find import is_subagent_file, resolve, session_id_of, transcripts_under
 from cachehooks.transcript.lineage import Lineage, seniority
 from cachehooks.transcript.session import Session
 
 USAGE_FIELDS = Call.__struct_fields__[Call.__struct_fields__.index("ttl") :]
+SHORTEST_API_ID = 20
 _id = attrgetter("id")
 
 
@@ -39,16 +45,14 @@ class Transcript:
         self.is_subagent = is_subagent_file(path)
         self.session_id = session_id_of(path, scan.session_id)
         self.folder = scan.folder or os.path.dirname(path)
+        self.project = folder_name(self.folder)
+        self.failures = entry.failures
         self.stamp = entry.stamp
         self.endings = {"": scan.main, **scan.sidechains}  # what followed each thread's last call
         self.all_calls = scan.calls  # also those copied from another file or outside the scope
         self.calls = scan.calls
         self.misses = {miss.call_id: miss for miss in entry.misses}
         self.seniority = seniority(path, scan.calls[0], scan.first_session_id, scan.calls[-1])
-
-    @property
-    def project(self) -> str:
-        return folder_name(self.folder)
 
     def keep(self, calls: list[Call]) -> None:
         kept = set(map(_id, calls))
@@ -57,6 +61,10 @@ class Transcript:
     def missed_calls(self) -> Iterator[tuple[Call, Miss]]:
         if self.misses:
             yield from ((call, self.misses[call.id]) for call in self.calls if call.id in self.misses)
+
+    def failed_calls(self) -> list[tuple[Failure, Call]]:
+        by_id = {failure.call_id: failure for failure in self.failures}
+        return [(by_id[call.id], call) for call in self.calls if call.id in by_id] if by_id else []
 
     def pairs(self) -> Iterator[tuple[Call, Call]]:
         """Each own call after the one before it, which may be a copy."""
@@ -77,19 +85,22 @@ class Transcript:
         """The index explains misses from this file alone, which falls short after a call that a fork copied."""
         for previous, call in self.pairs() if self.misses else ():
             if (miss := self.misses.get(call.id)) and (after is None or previous.id in after):
-                miss.cause, miss.evidence = explain(previous, call, lineage)
+                miss.why = miss.why if miss.cause == "model_switch" else explain(previous, call, lineage)
 
 
 class Ledger(NamedTuple):
     transcripts: list[Transcript]
     problems: list[Problem]
     files: int
+    uncounted_calls: int  # replies that came with no usage
+    newest_version: str  # of the client, in any transcript read
 
 
 def load_ledger(
     paths: Sequence[str], scope: Scope = EVERYTHING, progress: Progress | None = None, with_items: bool = False
 ) -> Ledger:
-    found, folder_errors = transcripts_under(paths)
+    named = list(map(resolve, paths))
+    found, folder_errors = transcripts_under(named)
     entries, failures = scan_all(found, progress, with_items)
     problems = [Problem(str(error.filename), str(error.strerror)) for error in folder_errors]
     problems += [Problem(path, reason) for path, reason in failures.items()]
@@ -99,19 +110,28 @@ def load_ledger(
         if entry.scan.unfinished:
             problems.append(Problem(path, "the last line is unfinished", 1))
     transcripts = [Transcript(path, entry) for path, entry in entries.items() if entry.scan.calls]
-    transcripts.sort(key=attrgetter("seniority"))
-    named = set(map(os.path.realpath, paths))
+    # A subagent's own file has all of its calls, and a session's progress rows only copies of some.
+    transcripts.sort(key=lambda transcript: (not transcript.is_subagent, transcript.seniority))
     for transcript in transcripts:
         if transcript.path in named:  # its parent may not be among the files read
             transcript.explain_again(Lineage(transcript.path))
-    _deduplicate(transcripts)
-    folders = {t.session_id: t.folder for t in transcripts if not t.is_subagent}
-    for transcript in transcripts:
-        transcript.folder = folders.get(transcript.session_id, transcript.folder)
-    return Ledger([t for t in _in_scope(transcripts, scope) if t.calls], problems, len(found))
+    counted = _deduplicate(transcripts)
+    _name_projects(transcripts)
+    versions = {transcript.all_calls[-1].version for transcript in transcripts} | {client_version()}
+    in_scope = [transcript for transcript in _in_scope(transcripts, scope) if transcript.calls]
+    files = {transcript.path for transcript in in_scope} if scope.project else entries
+    uncounted = {key: at for path in files for key, at in entries[path].scan.uncounted.items() if key not in counted}
+    uncounted_calls = sum(scope.since <= at < scope.until for at in uncounted.values())
+    return Ledger(in_scope, problems, len(found), uncounted_calls, max(versions, key=version_number))
 
 
-def _deduplicate(transcripts: list[Transcript]) -> None:
+def _is_a_copy(call: Call, original: Call) -> bool:
+    """A relay may give one id to the only call of two sessions."""
+    return call.at == original.at or len(call.id) >= SHORTEST_API_ID or bool(call.marks & marks.EMBEDDED)
+
+
+def _deduplicate(transcripts: list[Transcript]) -> Container[str]:
+    """Leaves each call to the first transcript that has it, and returns their ids."""
     owners: dict[str, Transcript] = {}
     for transcript in transcripts:
         ids = dict.fromkeys(map(_id, transcript.calls), transcript)
@@ -121,12 +141,34 @@ def _deduplicate(transcripts: list[Transcript]) -> None:
         elders = sorted({owners[key] for key in ids if key in owners}, key=attrgetter("seniority"))
         originals = {call.id: call for elder in elders for call in elder.calls}
         for copy in transcript.calls:
-            if (original := originals.get(copy.id)) and copy.total > original.total:
+            original = originals.get(copy.id)
+            if original and not _is_a_copy(copy, original):
+                copy.id += ID_SUFFIX + transcript.session_id
+            elif original and copy.total > original.total:
+                original.marks &= copy.marks | ~marks.UNFINISHED
                 for field in USAGE_FIELDS:
                     setattr(original, field, getattr(copy, field))
         transcript.keep([call for call in transcript.calls if call.id not in owners])
         transcript.explain_again(Lineage(transcript.path, [elder.path for elder in elders]), after=owners)
         owners.update(dict.fromkeys(map(_id, transcript.calls), transcript))
+    return owners
+
+
+def _name_projects(transcripts: list[Transcript]) -> None:
+    """By its folder's name, with as many folders above as it takes to tell it from the others."""
+    folders = {t.session_id: t.folder for t in transcripts if not t.is_subagent}
+    for transcript in transcripts:
+        transcript.folder = folders.get(transcript.session_id, transcript.folder)
+    unnamed = {t.folder: t.folder.replace("\\", "/").rstrip("/").split("/") for t in transcripts}
+    names, depth = {}, 0
+    while unnamed:
+        depth += 1
+        endings = Counter(tuple(parts[-depth:]) for parts in unnamed.values())
+        for folder, parts in list(unnamed.items()):
+            if endings[tuple(parts[-depth:])] == 1 or depth >= len(parts):
+                names[folder] = "/".join(unnamed.pop(folder)[-depth:])
+    for transcript in transcripts:
+        transcript.project = names[transcript.folder]
 
 
 def _in_scope(transcripts: list[Transcript], scope: Scope) -> list[Transcript]:
@@ -144,7 +186,12 @@ def _of_project(transcripts: list[Transcript], wanted: str) -> list[Transcript]:
 
     def names(transcript: Transcript) -> list[str]:
         stored_under = transcript.path.rpartition(f"{os.sep}projects{os.sep}")[2].partition(os.sep)[0]
-        return [transcript.project.lower(), transcript.folder.lower(), stored_under.lower()]
+        return [
+            transcript.project.lower(),
+            transcript.folder.lower(),
+            stored_under.lower(),
+            folder_name(transcript.folder).lower(),
+        ]
 
     matching = (
         [t for t in transcripts if t.folder == folder or name in names(t)]

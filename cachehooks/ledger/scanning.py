@@ -29,6 +29,19 @@ def _update(with_items: bool, batch: Batch) -> list[bytes | str]:
     return results
 
 
+def _end_with_parent() -> None:
+    """However the command is ended, its workers would otherwise wait for it for ever."""
+    import multiprocessing
+    import threading
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
 def _batches(pending: Batch) -> list[Batch]:
     batches: list[Batch] = []
     room = 0
@@ -51,7 +64,8 @@ def _results(batches: list[Batch], total: int, with_items: bool) -> Iterator[lis
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork" if sys.platform == "linux" else None)) as pool:
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
+    with ProcessPoolExecutor(workers, context, initializer=_end_with_parent) as pool:
         yield from pool.map(update, batches)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cachehooks.cache.misses import Miss, is_loss
+from cachehooks.cache.misses import Explanation, Miss, is_loss
 from cachehooks.ledger.load import Ledger
 from cachehooks.text import duration, tokens
 from cachehooks.transcript import calls as marks
@@ -15,10 +15,15 @@ def apply_study_rule(ledger: Ledger) -> None:
     """Replaces each transcript's misses with the study's breaks, whose size is the whole write."""
     for transcript in ledger.transcripts:
         transcript.misses = {
-            call.id: Miss(call.id, call.write, *_bucket(previous, call))
+            call.id: Miss(call.id, call.write, _explanation(previous, call))
             for previous, call in transcript.pairs()
             if call.write > BREAK_TOKENS and call.write > BREAK_SHARE * previous.context
         }
+
+
+def _explanation(previous: Call, call: Call) -> Explanation:
+    cause, evidence = _bucket(previous, call)
+    return Explanation(cause, "study", evidence)
 
 
 def _bucket(previous: Call, call: Call) -> tuple[str, str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from operator import attrgetter
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from cachehooks.cache.remedies import ORDINARY_WRITES, label_of
 from cachehooks.ledger.advice import advise
@@ -20,14 +20,15 @@ from cachehooks.ledger.figures import (
     Totals,
     Writes,
 )
-from cachehooks.ledger.listings import miss_rows, ordinary_cause
+from cachehooks.ledger.listings import broken_in, miss_rows, ordinary_cause
 from cachehooks.ledger.load import Ledger
 from cachehooks.ledger.outcomes import action_outcomes
 from cachehooks.ledger.tally import Tally, grouped, tally_ledger, usage_of
 from cachehooks.pricing.book import PriceBook
-from cachehooks.text import folder_name, utc_time
+from cachehooks.text import utc_time
 from cachehooks.transcript import calls as marks
 
+LACKING = marks.UNFINISHED | marks.COMPACTED | marks.TRIMMED
 NOT_GROWTH = marks.FIRST | marks.COMPACTED | marks.SKILL
 
 
@@ -35,13 +36,23 @@ def summarise(ledger: Ledger, book: PriceBook, dearest: int | None) -> Summary:
     tallies, misses = tally_ledger(ledger, book), miss_rows(ledger, book)
     by_session = grouped(tallies, attrgetter("transcript.session_id"))
     unpriced_models = sorted({tally.model for tally in tallies if not tally.rates})
-    totals = Totals(**asdict(usage_of(tallies)), sessions=len(by_session), unpriced_models=unpriced_models)
+    all_marks = Counter([call.marks & LACKING for transcript in ledger.transcripts for call in transcript.calls])
+    totals = Totals(
+        **asdict(usage_of(tallies)),
+        sessions=len(by_session),
+        unpriced_models=unpriced_models,
+        unfinished_calls=sum(count for bits, count in all_marks.items() if bits & marks.UNFINISHED),
+        uncounted_calls=ledger.uncounted_calls,
+        unlogged_compactions=sum(n for bits, n in all_marks.items() if bits & ~marks.UNFINISHED == marks.COMPACTED),
+    )
     classes = _classes(tallies, totals)
     writes = _writes(ledger, book, misses, totals, classes[1].usd)
-    projects = _breakdown(grouped(tallies, attrgetter("transcript.folder")))
+    broken, remedies = broken_in(ledger, book), advise(ledger, writes, tallies, totals, book)
     return Summary(
         totals=totals,
-        advice=advise(writes, misses, tallies, totals),
+        broken_caching=broken,
+        advice=[item.text for item in broken] + [item.text for item in remedies],
+        remedies=remedies,
         classes=classes,
         context=_context(ledger),
         prefix=_prefix(ledger),
@@ -49,7 +60,7 @@ def summarise(ledger: Ledger, book: PriceBook, dearest: int | None) -> Summary:
         dearest_sessions=_sessions(by_session, dearest),
         dearest_misses=sorted(misses, key=lambda miss: (miss.extra_usd or 0, miss.lost_tokens), reverse=True)[:dearest],
         threads=_breakdown(grouped(tallies, lambda tally: "subagents" if tally.subagent else "main")),
-        projects=[replace(row, name=folder_name(row.name)) for row in projects],
+        projects=_breakdown(grouped(tallies, attrgetter("transcript.project"))),
         models=_breakdown(grouped(tallies, attrgetter("model"))),
         days=sorted(_breakdown(grouped(tallies, attrgetter("day"))), key=attrgetter("name")),
         actions=action_outcomes(ledger, book),

@@ -14,7 +14,7 @@ from cachehooks.pricing.rates import Rates
 from cachehooks.text import local_time
 from cachehooks.transcript.calls import Call
 
-LONG_HISTORY_TOKENS = 100_000
+LONG_CONTEXT_TOKENS = 100_000
 QUARTER_HOUR = 900  # every time zone's midnight falls on one
 
 
@@ -30,7 +30,7 @@ class Tally(NamedTuple):
     write_1h: int
     read: int
     output: int
-    long_read: int  # the part of each read beyond LONG_HISTORY_TOKENS
+    long_read: int  # the part of each read beyond LONG_CONTEXT_TOKENS
     usd: float
 
 
@@ -47,8 +47,8 @@ def _tally(transcript: Transcript, key: tuple[str, str, bool, Rates | None], cal
         write_1h += call.write_1h
         read += call.read
         output += call.output
-        if call.read > LONG_HISTORY_TOKENS:
-            long_read += call.read - LONG_HISTORY_TOKENS
+        if call.read > LONG_CONTEXT_TOKENS:
+            long_read += call.read - LONG_CONTEXT_TOKENS
     usd = key[3].cost(fresh, write, write_1h, read, output) if key[3] else 0
     return Tally(transcript, *key, count, fresh, write, write_1h, read, output, long_read, usd)
 
@@ -61,8 +61,8 @@ def tally_ledger(ledger: Ledger, book: PriceBook) -> list[Tally]:
             subagent = transcript.is_subagent or call.thread != ""
             day = _day(call.at // QUARTER_HOUR)
             groups[call.model, day, subagent, rates(call.model, call.context, call.marks)].append(call)
-            for advisor in call.advisors:
-                tallies.append(_tally(transcript, (advisor.model, day, subagent, book.for_call(advisor)), [advisor], 0))
+            for side in call.side_passes:
+                tallies.append(_tally(transcript, (side.model, day, subagent, book.for_call(side)), [side], 0))
         tallies += [_tally(transcript, key, calls, len(calls)) for key, calls in groups.items()]
     return tallies
 

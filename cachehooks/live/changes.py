@@ -49,7 +49,7 @@ def _with_model(clock: Clock, call: Call, notes: SessionNotes) -> Clock:
 
 
 def _with_settings(clock: Clock, call: Call, commands: tuple[str, ...], notes: SessionNotes, start: Start) -> Clock:
-    current, is_resume = switches.current_switches(notes, start.project, call), start.forecast.after_call == call.id
+    current, is_resume = switches.current_switches(notes, start, call), start.forecast.after_call == call.id
     for name in switches.changed(current):
         if name == switches.EFFORT:
             effort = current["seen"].get(name)
@@ -58,11 +58,15 @@ def _with_settings(clock: Clock, call: Call, commands: tuple[str, ...], notes: S
             is_sure = bool(effort and call.effort) and ("effort" in commands or is_resume)
         elif name == switches.THINKING:
             is_sure = is_resume and can_stop_thinking(call.model)
+        elif switches.takes_changes_in_messages(call) and not is_resume:
+            continue
         else:
-            is_sure = name.removeprefix(denials.PREFIX) in denials.NEVER_DEFERRED_TOOLS
+            is_core = name.removeprefix(denials.PREFIX) in denials.NEVER_DEFERRED_TOOLS
+            is_removal = name in current["seen"] and name not in current["deferred"]
+            is_sure = is_core and (is_removal or not switches.takes_changes_in_messages(call))
         clock = clock.after_change([name], is_sure)
         clock = clock._replace(broken_by_resume=clock.broken_by_resume or (is_sure and is_resume))
-    return clock
+    return clock.after_change(current["deferred"], is_sure=False) if is_resume else clock
 
 
 def may_return_to_an_entry(clock: Clock, transcript: str, now: float) -> bool:

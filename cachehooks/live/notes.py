@@ -53,7 +53,7 @@ class Memos:
         self.timer = Note(folder, "timer", "process", "")
         self.has_schedules = Flag(folder, "has-schedules")
         self.switches: Note[Switches] = Note(
-            folder, "switches", "switches", {"call": "", "stamps": [], "sent": {}, "seen": {}}
+            folder, "switches", "switches", {"call": "", "stamps": [], "sent": {}, "seen": {}, "deferred": []}
         )
         self.test_alert = Flag(folder, "test-alert")
         self.started_actions = Flags(folder, "action")
@@ -66,6 +66,7 @@ class Memos:
         self.heads_up_usd = Note(folder, "told-usd", "usd", 0.0)
         self.heads_up_tokens = Note(folder, "told-tokens", "tokens", 0.0)
         self.told_misses = Flags(folder, "miss")
+        self.told_broken_caching = Flag(folder, "broken-caching")
         self.told_complaints = Flags(folder, "complaint")
         self.resume_notice: Note[ResumeNotice] = Note(
             folder, "resume", "notice", {"after_call": "", "predicted": "", "changed": ""}

@@ -45,12 +45,13 @@ def open_session(notes: SessionNotes, opening: Opening) -> Start:
     path = start.parent_transcript if source == "fork" and start.parent_transcript else opening.transcript
     tail = read_tail(path if source not in ("startup", "clear") else "", whole_turn=True)
     fingerprint = _log_fingerprint(opening, start, flags, tail)
+    earlier = read_start(notes)
     if source == "compact":
         start.compacted_after = fingerprint.after_call
     elif source in RESUMES:
         _forget_last_process(notes, start)
         start.forecast = _forecast(fingerprint, tail, path, follows_switches=notes.memos.switches.is_set())
-    switches.current_switches(notes, start.project, tail.calls[-1] if tail.calls else None)
+    switches.current_switches(notes, replace(earlier, project=start.project), tail.calls[-1] if tail.calls else None)
     write_start(notes, start)
     return start
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from cachehooks.cache.misses import extra_cost, lost_tokens
+from cachehooks.cache.health import broken_caching
+from cachehooks.cache.misses import extra_cost, lost_tokens, uncached_tokens
 from cachehooks.cache.remedies import label_of
-from cachehooks.evidence import explain
+from cachehooks.evidence import explain, session_failures
 from cachehooks.live.shapes import ResumeNotice
 from cachehooks.live.situation import Situation
 from cachehooks.text import money, plain, tokens
@@ -16,6 +17,8 @@ from cachehooks.transcript.lineage import Lineage
 def review_turn(situation: Situation) -> str:
     if situation.is_muted:
         return ""
+    if broken := _broken_caching(situation):
+        return broken if situation.notes.memos.told_broken_caching.claim() else ""
     memos, pairs = situation.notes.memos, list(with_previous(situation.tail.calls))
     notice = memos.resume_notice.read()
     resumed = next((pair for pair in pairs if pair[0].id == notice["after_call"]), None)
@@ -33,6 +36,19 @@ def review_turn(situation: Situation) -> str:
     return ""
 
 
+def _broken_caching(situation: Situation) -> str:
+    """With its cost so far. Only a last call that failed to read makes it worth looking further back."""
+    calls, warn = situation.tail.calls, situation.settings.warn
+    if len(calls) < 2 or not (lost_tokens(*calls[-2:]) or uncached_tokens(*calls[-2:])):
+        return ""
+    failed = session_failures(situation.transcript, since=0)
+    if not (failed and failed[-1][1].id == calls[-1].id):
+        return ""
+    worst = broken_caching(failed, situation.book)[0]
+    is_costly = worst.tokens >= warn.min_tokens if worst.avoidable_usd is None else worst.avoidable_usd >= warn.min_usd
+    return worst.text if is_costly else ""
+
+
 def _is_costly(situation: Situation, previous: Call, call: Call) -> bool:
     lost, rates, warn = lost_tokens(previous, call), situation.book.for_call(call), situation.settings.warn
     return lost > 0 and (extra_cost(lost, call, rates) >= warn.min_usd if rates else lost >= warn.min_tokens)
@@ -40,7 +56,8 @@ def _is_costly(situation: Situation, previous: Call, call: Call) -> bool:
 
 def _miss_line(situation: Situation, notice: ResumeNotice, previous: Call, call: Call) -> str:
     across_resume = previous.id == notice["after_call"]
-    cause, evidence = explain(previous, call, Lineage(situation.transcript))
+    why = explain(previous, call, Lineage(situation.transcript))
+    cause, evidence = why.cause, why.evidence
     if across_resume and cause in ("unknown", "resume"):
         names = notice["changed"]
         cause, evidence = "resume", f"{names} changed" if names else "no input that a hook can see changed"

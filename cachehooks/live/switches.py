@@ -7,14 +7,21 @@ import contextlib
 from cachehooks.fingerprint import denials
 from cachehooks.live.notes import SessionNotes
 from cachehooks.live.shapes import Switches
+from cachehooks.live.start import Start
 from cachehooks.pricing.models import canonical_model
 from cachehooks.system.client_settings import ClientSettings, settings_files
 from cachehooks.system.files import stamp
+from cachehooks.transcript import calls as marks
 from cachehooks.transcript.calls import Call
 from cachehooks.transcript.thread import EFFORTS
 
 EFFORT, THINKING = "effort", "thinking"
 KINDS = ("denied tool", EFFORT, THINKING)  # as fingerprints name them
+
+
+def takes_changes_in_messages(call: Call) -> bool:
+    """The client sends a change of effort, or of tools, as a message to the same models."""
+    return bool(call.marks & marks.EFFORT_PER_MESSAGE)
 
 
 def _read(project: str, model: str) -> dict[str, str]:
@@ -27,18 +34,23 @@ def _read(project: str, model: str) -> dict[str, str]:
     return values
 
 
-def current_switches(notes: SessionNotes, project: str, call: Call | None) -> Switches:
+def current_switches(notes: SessionNotes, start: Start, call: Call | None) -> Switches:
     """An edit belongs to the gap in which it is first seen; every refresh looks."""
     stored, call_id = notes.memos.switches.read(), call.id if call else ""
-    stamps = [stamp(path) for path in settings_files(project)]
+    stamps = [stamp(path) for path in settings_files(start.project)]
     if (stored["call"], stored["stamps"]) == (call_id, stamps):
         return stored
-    seen = _read(project, call.model if call else "") if any(size for size, _ in stamps) else {}
+    seen = _read(start.project, call.model if call else "") if any(size for size, _ in stamps) else {}
     if not stored["stamps"] or (stored["call"] != call_id and stored["stamps"] == stamps):
         sent = seen
     else:
         sent = stored["sent"] if stored["call"] == call_id else stored["seen"]
-    switches = Switches(call=call_id, stamps=stamps, sent=sent, seen=seen)
+    deferred = stored["deferred"]
+    if call and stored["call"] != call_id:
+        is_new_prefix = stored["call"] in (start.forecast.after_call, start.compacted_after)
+        denied = [name for name in changed(stored) if name.startswith(denials.PREFIX)]
+        deferred = [] if is_new_prefix else sorted({*deferred, *denied * takes_changes_in_messages(call)})
+    switches = Switches(call=call_id, stamps=stamps, sent=sent, seen=seen, deferred=deferred)
     with contextlib.suppress(OSError):
         notes.memos.switches.write(switches)
     return switches

@@ -12,7 +12,7 @@ from cachehooks.settings.schema import Price, Settings
 from cachehooks.system.files import read_object
 from cachehooks.transcript.calls import FAST, US_ONLY, Call
 
-# genai-prices lists neither surcharge. These are the client's, and the end-to-end tests compare them with it.
+# genai-prices lacks these surcharges and models. They are the client's, and the end-to-end tests compare them with it.
 US_ONLY_FACTOR = 1.1
 FAST_FACTORS = {
     "claude-opus-4-6": 6,
@@ -22,7 +22,9 @@ FAST_FACTORS = {
     "claude-opus-5-5": 2,
     "claude-opus-5-6": 2,
     "claude-fable-5-2": 2,
+    "claude-mythos-5-2": 2,
 }
+PRICED_ALIKE = {"claude-mythos-5": "claude-fable-5", "claude-mythos-5-1": "claude-fable-5-1"}
 SURCHARGES = FAST | US_ONLY
 
 
@@ -65,7 +67,7 @@ class PriceBook:
         if name in self._overrides:
             rates = self._overrides[name].scaled(factor)
             return Tiers(rates, rates)
-        entry = snapshot()["models"].get(name)
+        entry = snapshot()["models"].get(name) or snapshot()["models"].get(PRICED_ALIKE.get(name))
         if entry is None or (surcharges & FAST and name not in FAST_FACTORS):
             return None
         factor *= (FAST_FACTORS[name] if surcharges & FAST else 1) * (US_ONLY_FACTOR if surcharges & US_ONLY else 1)

@@ -29,7 +29,7 @@ def _timeline(transcript: Transcript) -> dict[str, Any]:
     for number, call in enumerate(calls, 1) if transcript.misses else ():
         if miss := transcript.misses.get(call.id):
             double = f" {DOUBLE_WRITE}" if miss.after_rewrite else ""
-            misses[number] = f"{label_of(miss.cause)}, {tokens(miss.lost)} tokens lost: {miss.evidence}.{double}"
+            misses[number] = f"{label_of(miss.cause)}, {tokens(miss.lost)} tokens lost: {miss.why.evidence}.{double}"
     marked = {near for number in (*gaps, *misses) for near in (number - 1, number, number + 1)}
     numbers = sorted({*range(1, len(calls) + 1, stride), len(calls), *marked} - {0, len(calls) + 1})
     shown = [calls[number - 1] for number in numbers]

@@ -4,10 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from cachehooks.cache.health import Broken
 from cachehooks.cache.remedies import label_of
 from cachehooks.ledger.figures import CallRow, MissRow
 from cachehooks.render.layout import paint, when, wrap
 from cachehooks.text import counted, duration, money, share, tokens
+
+
+def broken_lines(findings: list[Broken]) -> list[str]:
+    return [line for finding in findings for line in (*(paint(part, "red") for part in wrap(finding.text)), "")]
 
 
 def miss_lines(misses: list[MissRow], limit: int | None) -> list[str]:

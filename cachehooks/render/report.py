@@ -6,21 +6,23 @@ from cachehooks.cache.remedies import label_of
 from cachehooks.ledger.figures import Group, MissRow, Outcome, SessionRow, Summary, TokenClass, Writes
 from cachehooks.render import words
 from cachehooks.render.layout import heading, paint, percent, when, wrap
+from cachehooks.render.listings import broken_lines
 from cachehooks.render.tables import figures, label, name, table
 from cachehooks.text import money, share, tokens
 
 
 def report_lines(summary: Summary, top: int) -> list[str]:
     totals, bill = summary.totals, summary.totals.cost_usd or 0
-    lines = [paint(words.headline(totals), "bold"), *wrap(words.DOLLARS), *wrap(words.unpriced_note(totals))]
-    if summary.advice:
+    lines = [*broken_lines(summary.broken_caching), paint(words.headline(totals), "bold")]
+    lines += [*wrap(words.DOLLARS), *wrap(words.unpriced_note(totals)), *wrap(words.lacking_note(totals))]
+    if summary.remedies:
         lines += heading("Most worth changing")
-        lines += [line for n, item in enumerate(summary.advice, 1) for line in wrap(item, f"{n}. ")]
+        lines += [line for n, item in enumerate(summary.remedies, 1) for line in wrap(item.text, f"{n}. ")]
     lines += heading("By class") + _classes(summary.classes)
     lines += ["", *(line for sentence in words.context_sentences(summary) for line in wrap(sentence))]
     for title, is_miss in (("Cache writes: ordinary", False), ("Cache writes: misses", True)):
         if writes := [row for row in summary.writes if row.is_miss == is_miss]:
-            lines += heading(title) + _writes(writes, bill)
+            lines += heading(title) + _writes(writes, bill, is_miss)
     lines += heading("Dearest sessions") + _sessions(summary.dearest_sessions[:top], bill)
     if summary.dearest_misses:
         lines += heading("Dearest misses") + _misses(summary.dearest_misses[:top])
@@ -49,9 +51,21 @@ def _classes(rows: list[TokenClass]) -> list[str]:
     return table([label("class"), *figures("tokens", "share", "cost", "share")], cells)
 
 
-def _writes(rows: list[Writes], bill: float) -> list[str]:
-    cells = ((r.label, f"{r.events:,}", tokens(r.tokens), percent(r.token_share), *_cost(r.usd, bill)) for r in rows)
-    return table([name("cause"), *figures("calls", "tokens", "share", "cost", "of bill")], cells)
+def _writes(rows: list[Writes], bill: float, is_miss: bool) -> list[str]:
+    """A miss is priced by what it added, as everywhere else."""
+    cells = (
+        (
+            r.label,
+            f"{r.events:,}",
+            tokens(r.tokens),
+            percent(r.token_share),
+            *_cost(r.extra_usd if is_miss else r.usd, bill),
+        )
+        for r in rows
+    )
+    return table(
+        [name("cause"), *figures("calls", "tokens", "share", "added" if is_miss else "cost", "of bill")], cells
+    )
 
 
 def _sessions(rows: list[SessionRow], bill: float) -> list[str]:

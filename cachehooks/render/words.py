@@ -25,6 +25,17 @@ def unpriced_note(totals: Totals) -> str:
     return f"No price for {counted(totals.unpriced_calls, 'call')} ({models}). Add one under [prices] in config.toml."
 
 
+def lacking_note(totals: Totals) -> str:
+    """What the transcripts do not hold."""
+    parts = {
+        f"{counted(totals.unfinished_calls, 'call')} with no final output count": totals.unfinished_calls,
+        f"{counted(totals.uncounted_calls, 'call')} with no usage at all": totals.uncounted_calls,
+        f"{counted(totals.unlogged_compactions, 'compaction')} with no logged request": totals.unlogged_compactions,
+    }
+    lacking = [text for text, count in parts.items() if count]
+    return f"Output and cost are a floor: the transcripts have {', '.join(lacking)}." if lacking else ""
+
+
 def context_sentences(summary: Summary) -> list[str]:
     context, prefix = summary.context, summary.prefix
     mean, median, p90 = (tokens(size or 0) for size in (context.mean, context.median, context.p90))

@@ -15,7 +15,7 @@ from cachehooks.system.paths import settings_path, state_path
 from cachehooks.system.processes import launch_command, output_of
 from cachehooks.text import plain
 
-WRITTEN_BY = ("settings",)
+WRITTEN_BY = ("settings", "text.py")
 
 
 class Loaded(NamedTuple):

@@ -1,13 +1,22 @@
 """The schema as strict pydantic models, made from its plain tuples so that each default stands once."""
 
+import contextlib
 from typing import Annotated, Any, Optional, get_type_hints
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
 from cachehooks.settings.schema import BoundedHistory, Price, Settings
+from cachehooks.text import parse_count
+
+
+def _from_text(value: Any) -> Any:
+    with contextlib.suppress(ValueError):
+        return parse_count(value) if isinstance(value, str) else value
+    return value
+
 
 Amount = Annotated[float, Field(ge=0, le=1e12, allow_inf_nan=False)]
-Count = Annotated[Amount, Field(multiple_of=1), AfterValidator(int)]  # TOML reads 1e5 as a float
+Count = Annotated[Amount, Field(multiple_of=1), AfterValidator(int), BeforeValidator(_from_text)]
 Switch = Annotated[bool, Field(strict=False)]  # "yes" and 1 leave no doubt
 
 

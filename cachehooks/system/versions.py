@@ -7,6 +7,7 @@ from functools import cache
 
 # feature: the first version known to have it
 SINCE = {
+    "stable tool search": (2, 1, 200),
     "model switch event": (2, 1, 266),
     "prompt replay": (2, 1, 267),
     "hooks module": (2, 1, 330),  # 2.1.286 loads it, but cannot reach Python from it

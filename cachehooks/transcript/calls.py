@@ -9,6 +9,7 @@ from msgspec import Struct
 from cachehooks.transcript.rows import Pass, Usage
 
 TTL_5M, TTL_1H = 300, 3600
+OWN_PASSES = ("message", "fallback_message")
 ID_SUFFIX = "@"  # follows a message id that several calls share
 SMALLEST_LOSS = 2_000  # tokens; below this, a context that shrank or a read that fell short is noise
 
@@ -30,11 +31,15 @@ DEFERRED_TOOLS = 1 << 13
 REQUEST_LOGGED = 1 << 14  # its request row is in the same file
 FAST = 1 << 15
 US_ONLY = 1 << 16
-ADVISOR = 1 << 17  # a pass by another model inside a call
+EMBEDDED = 1 << 17  # known from the copy in a progress row
 UNATTENDED = 1 << 18  # made by `claude -p` or the SDK
 UNFINISHED = 1 << 19  # no row has its final output count
 EFFORT_PER_MESSAGE = 1 << 20  # so a change of effort keeps the cache
 TIER_SHOWN = 1 << 21  # a write's usage named its TTL
+FALLBACK = 1 << 22  # the client or the server chose another model by itself
+CACHING_OFF = 1 << 23  # the client asked for none
+RETRIED = 1 << 24
+NEW_IMAGE = 1 << 25  # one was added to a history that already had several
 
 
 class Call(Struct, array_like=True, gc=False):
@@ -46,9 +51,11 @@ class Call(Struct, array_like=True, gc=False):
     thread: str = ""  # empty for the main thread
     version: str = ""
     blocks_added: int = 0
+    positions_added: int = 0  # a run of tool calls, or of results, is one
     request: str = ""
     server_reason: str = ""
     effort: str = ""
+    waited_on: str = ""  # the last tool that the call before asked for
     commands: tuple[str, ...] = ()  # the slash commands typed since the call before
     closed_at: float = 0  # the client exited in the gap before this call, at this time or later
     opened_at: float = 0  # and the session was resumed at this time
@@ -62,7 +69,8 @@ class Call(Struct, array_like=True, gc=False):
     cached: int = 0  # read + write of the last pass
     first_context: int = 0
     first_read: int = 0
-    advisors: tuple[Call, ...] = ()
+    side_passes: tuple[Call, ...] = ()  # billed at their own model's price, and left out of the counts above
+    pass_kind: str = "message"
 
     @property
     def total(self) -> int:
@@ -95,13 +103,20 @@ class Call(Struct, array_like=True, gc=False):
             self._set_passes(usage.iterations)
 
     def _set_passes(self, iterations: list[Pass]) -> None:
-        def as_call(usage: Pass) -> Call:
-            call = Call(self.id, usage.model or self.model, self.at, self.started, ADVISOR, self.thread)
+        def as_call(usage: Pass, kind: str) -> Call:
+            call = Call(self.id, usage.model or self.model, self.at, self.started, 0, self.thread, pass_kind=kind)
             call.set_usage(usage)
             return call
 
-        self.advisors = tuple(as_call(usage) for usage in iterations if usage.type == "advisor_message")
-        if own := [as_call(usage) for usage in iterations if usage.type == "message"]:
+        own = [as_call(usage, "attempt") for usage in iterations if usage.type in OWN_PASSES]
+        others = (usage for usage in iterations if usage.type and usage.type not in OWN_PASSES)
+        side = [as_call(usage, (usage.type or "").removesuffix("_message")) for usage in others]
+        types = [usage.type for usage in iterations if usage.type in OWN_PASSES]
+        if "fallback_message" in types:  # an attempt before it is billed if it streamed any output
+            self.marks |= FALLBACK
+            side += [attempt for attempt in own[: types.index("fallback_message")] if attempt.output]
+        self.side_passes = tuple(side)
+        if own:
             self.first_context, self.first_read = own[0].context, own[0].read
             self.context, self.cached = own[-1].context, own[-1].cached
 

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from cachehooks.errors import UserError
-from cachehooks.system.files import list_folder, stamp
+from cachehooks.system.files import list_folder, read_bounded, stamp
 from cachehooks.system.paths import projects_dir
 from cachehooks.text import plain
 
 SUFFIX = ".jsonl"
+FIRST_ROW_BYTES = 256 * 1024
 
 
 def file_stem(path: str) -> str:
@@ -27,19 +28,45 @@ def session_id_of(path: str, id_in_rows: str) -> str:
     return stem if (len(stem) == 36 and stem.count("-") == 4) or not id_in_rows else id_in_rows
 
 
-def transcripts_under(paths: Sequence[str]) -> tuple[list[str], list[OSError]]:
-    """Every transcript at or below the paths, each once, and the folders that could not be read."""
-    found: dict[str, None] = {}
-    errors: list[OSError] = []
-    for path in paths:
-        if not os.path.exists(path):
-            raise UserError(f"{plain(path)} does not exist.")
-    for root in map(os.path.realpath, paths or filter(os.path.isdir, [projects_dir()])):
-        if not os.path.isdir(root):
-            found[root] = None
+def _walk(root: str, entered: set[str], errors: list[OSError]) -> Iterator[str]:
+    """Links are followed, and each folder is entered once."""
+    for folder, folders, names in os.walk(root, onerror=errors.append, followlinks=True):
+        if (real := os.path.realpath(folder)) in entered:
+            folders.clear()
             continue
-        for folder, _, names in os.walk(root, onerror=errors.append):
-            found.update((os.path.join(folder, name), None) for name in names if name.endswith(SUFFIX))
+        entered.add(real)
+        yield from (os.path.join(folder, name) for name in names if name.endswith(SUFFIX))
+
+
+def _subagent_files(session: str, entered: set[str], errors: list[OSError]) -> Iterator[str]:
+    """They are under the session's own folder, or on older clients beside it."""
+    if os.path.isdir(own := session.removesuffix(SUFFIX)):
+        yield from _walk(own, entered, errors)
+    folder, session_id = os.path.dirname(session), f'"{file_stem(session)}"'.encode()
+    for name in filter(is_subagent_file, list_folder(folder)):
+        if name.endswith(SUFFIX) and session_id in read_bounded(path := os.path.join(folder, name), FIRST_ROW_BYTES):
+            yield path
+
+
+def resolve(name: str) -> str:
+    """A path, or the transcript of the session that is named."""
+    if os.path.exists(name):
+        return os.path.realpath(name)
+    if not any(file_stem(path).startswith(name) for path in all_sessions()):
+        raise UserError(f"{plain(name)} does not exist, and is no session's id.")
+    return os.path.realpath(find_session(name)[1])
+
+
+def transcripts_under(paths: Sequence[str]) -> tuple[list[str], list[OSError]]:
+    """Every transcript at or below the paths, with a session's subagents, and the folders that could not be read."""
+    found: set[str] = set()
+    entered: set[str] = set()
+    errors: list[OSError] = []
+    for root in paths or map(os.path.realpath, filter(os.path.isdir, [projects_dir()])):
+        if os.path.isdir(root):
+            found.update(_walk(root, entered, errors))
+        else:
+            found.update([root], [] if is_subagent_file(root) else _subagent_files(root, entered, errors))
     return sorted(found), errors
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from cachehooks.system.files import stamp
 from cachehooks.transcript import calls as marks
-from cachehooks.transcript.calls import Call
+from cachehooks.transcript.calls import ID_SUFFIX, Call
 from cachehooks.transcript.find import changed_at, session_id_of, sessions_in
 from cachehooks.transcript.lines import lines_backwards
 from cachehooks.transcript.requests import RequestLog
@@ -34,7 +34,7 @@ def _neighbours(path: str, since: float) -> list[str]:
 
 
 def _holds(path: str, call: Call) -> bool:
-    needle = f'"{call.id}"'.encode()
+    needle = f'"{call.id.rpartition(ID_SUFFIX)[2]}"'.encode()
     with contextlib.suppress(OSError):
         return any(b'"usage"' in line for _, line in lines_backwards(path, needle, SEARCHED_BYTES))
     return False

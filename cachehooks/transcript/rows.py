@@ -70,6 +70,11 @@ class Message(Struct, gc=False):
     diagnostics: Optional[Diagnostics] = None
 
 
+class Progress(Labelled, gc=False):
+    agentId: Text = None
+    message: Union["Row", str, None] = None  # a copy of a subagent's row
+
+
 class Compaction(Struct, gc=False):
     postTokens: Count = 0
 
@@ -82,10 +87,11 @@ class Row(Struct, gc=False):
     message: Optional[Message] = None
     uuid: Text = None
     timestamp: Optional[Annotated[datetime, Meta(tz=True)]] = None
-    data: Optional[Labelled] = None
+    data: Optional[Progress] = None
     attachment: Optional[Attachment] = None
     rendered: Raw = Raw()  # what the model sees of an attachment
     entrypoint: Text = None
+    parentToolUseID: Raw = Raw()
     effort: Raw = Raw()
     perTurnEffort: Raw = Raw()
     subtype: Text = None

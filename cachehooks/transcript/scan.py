@@ -44,6 +44,7 @@ class Scan(Struct, array_like=True, dict=True):
     unreadable: list[int] = []  # offsets of lines
     unfinished: bool = False  # the last line is cut off
     last_call_offset: int = 0  # of the main thread
+    uncounted: dict[str, float] = {}  # replies with no usage, by id, with their time
     reused_ids: set[str] = set()
     folder: str = ""
     first_session_id: str = ""
@@ -52,7 +53,7 @@ class Scan(Struct, array_like=True, dict=True):
     def read(self, file: BinaryIO, until: float = float("inf"), listener: RowListener | None = None) -> None:
         """Takes in the lines that start from `offset` and before `until`."""
         self._by_id = {call.id.partition(ID_SUFFIX)[0]: call for call in self.calls}
-        self._call_line, self.unfinished = b"", False
+        self._call_line, self.unfinished, self._long_line_goes_on_at = b"", False, -1
         file.seek(self.offset)
         offset, main = self.offset, self.main
         for line in lines_of(file):
@@ -73,6 +74,8 @@ class Scan(Struct, array_like=True, dict=True):
             elif kind == "progress":
                 if row.data:
                     on_hook(row.data.hookName, row, thread)
+                    if type(copy := row.data.message) is Row and copy.message:
+                        self._embedded(row, copy, copy.message, line, offset, listener)
             else:
                 on_event(row, thread)
                 if row.subtype == "api_error":
@@ -91,12 +94,36 @@ class Scan(Struct, array_like=True, dict=True):
 
     def _salvage(self, line: bytes, offset: int) -> Row:
         row = salvage_row(line) if len(line) < MAX_LINE_BYTES else None
-        if row is None and line.removeprefix(b"\xef\xbb\xbf").strip():
+        if row is None and offset != self._long_line_goes_on_at and line.removeprefix(b"\xef\xbb\xbf").strip():
             if line.endswith(b"\n") or len(line) == MAX_LINE_BYTES:
                 self.unreadable.append(offset)
             else:
                 self.unfinished = True
+        if len(line) == MAX_LINE_BYTES and not line.endswith(b"\n"):
+            self._long_line_goes_on_at = offset + len(line)
         return row or Row("unreadable")
+
+    def _embedded(
+        self, row: Row, copy: Row, message: Message, line: bytes, offset: int, listener: RowListener | None
+    ) -> None:
+        """Where a subagent's own file is gone, the copies in progress rows are its only record."""
+        name = (row.data and row.data.agentId) or bytes(row.parentToolUseID).decode(errors="replace") or "embedded"
+        thread = self.sidechains.get(name) or self.sidechains.setdefault(name, Thread(name))
+        copy.timestamp, copy.version, copy.parentUuid = copy.timestamp or row.timestamp, row.version, None
+        thread.marks |= marks.EMBEDDED
+        if copy.type == "user":
+            on_user(copy, message, thread)
+        elif copy.type == "assistant" and message.usage and message.usage.input_tokens is not None:
+            self._assistant(copy, message, thread, line, offset)
+        if listener:
+            listener(copy, thread, offset, 0)
+
+    def _uncounted(self, row: Row, message: Message, thread: Thread) -> None:
+        """A reply with no counts, as some gateways send."""
+        key = message.id or row.uuid or ""
+        if key not in self._by_id and message.content:
+            self.uncounted[key] = seconds(row)
+            thread.awaits_reply, thread.unlogged_at = False, seconds(row)
 
     def _late_retry(self, row: Row, thread: Thread) -> None:
         """Older clients write the row of a failed attempt after the reply to the one that worked."""
@@ -105,12 +132,13 @@ class Scan(Struct, array_like=True, dict=True):
             thread.retried_at = 0
             if not call.marks & marks.REQUEST_LOGGED:
                 call.started = max(call.started, seconds(row))
+                call.marks |= marks.RETRIED
 
-    def _earlier_use(self, key: str, row: Row) -> Call | None:
-        """Some relays give every reply one id. Their calls are told apart by time, which a copy of a row keeps."""
+    def _earlier_use(self, key: str, row: Row, thread: Thread) -> Call | None:
+        """Some relays give every reply one id. Their calls are told apart by their first row, whose id a copy keeps."""
         if key not in self.reused_ids:
             self.reused_ids.add(key)
-            self._by_id[key].id += f"{ID_SUFFIX}{self._by_id[key].at:.3f}"
+            self._by_id[key].id += f"{ID_SUFFIX}{thread.first_row}"
         if seconds(row) > self._by_id[key].at:
             return None
         uses = (call for call in self.calls if call.id.startswith(key + ID_SUFFIX) and call.at <= seconds(row))
@@ -131,6 +159,8 @@ class Scan(Struct, array_like=True, dict=True):
         if usage is None:
             if message.content is None:
                 self.unreadable.append(offset)
+            elif not row.isApiErrorMessage:
+                self._uncounted(row, message, thread)
             return
         total = (
             (usage.input_tokens or 0)
@@ -144,14 +174,18 @@ class Scan(Struct, array_like=True, dict=True):
             elif thread.marks & marks.COMPACTED:  # a trim appends the old rows again with their counts zeroed
                 thread.marks |= marks.TRIMMED
                 thread.awaits_reply = False
+            else:
+                self._uncounted(row, message, thread)
             return
         key = message.id or row.uuid or f"unnamed-{row.timestamp}-{total}"
         call = self._by_id.get(key)
         if call is not None and thread.awaits_reply and _is_another_call(call, row, usage):
-            call = self._earlier_use(key, row)
+            call = self._earlier_use(key, row, thread)
         if call is None:
-            name = f"{key}{ID_SUFFIX}{seconds(row):.3f}" if key in self.reused_ids else key
+            name = f"{key}{ID_SUFFIX}{row.uuid or seconds(row)}" if key in self.reused_ids else key
             call = self._by_id[key] = begin_call(name, row, message, thread)
+            if self.uncounted:
+                self.uncounted.pop(key, None)
             if not thread.name:
                 self.last_call_offset = offset
             call.set_full_usage(usage)
@@ -177,5 +211,5 @@ class Scan(Struct, array_like=True, dict=True):
 def _is_another_call(call: Call, row: Row, usage: Usage) -> bool:
     """The rows of one call agree on what was sent, unless it made several passes or the first had no counts."""
     sent = (usage.input_tokens or 0) + (usage.cache_creation_input_tokens or 0) + (usage.cache_read_input_tokens or 0)
-    is_comparable = sent and call.context and row.timestamp and len(usage.iterations or ()) < 2 and not call.advisors
+    is_comparable = sent and call.context and row.timestamp and len(usage.iterations or ()) < 2 and not call.side_passes
     return bool(is_comparable) and sent != call.context

@@ -17,6 +17,9 @@ INTERRUPTED = "[Request interrupted"
 NO_REQUEST_FOLLOWS = ("<command-name>", "<local-command-", "<bash-", INTERRUPTED)
 COMMAND_NAME = r"<command-name>/?([\w:.-]{1,60})</command-name>"
 EFFORTS = {f'"{level}"'.encode(): level for level in ("low", "medium", "high", "xhigh", "max")}
+IMAGE_RESULT = re.compile(rb'\[.{0,2000}?"type"\s*:\s*"(image|document)"', re.DOTALL)
+FEWEST_EVICTED_IMAGES = 2
+FALLBACK_ROWS = ("model_fallback", "model_refusal_fallback", "model_consent_fallback")
 LATEST_TIME = 32_503_680_000  # the year 3000; local time is not defined much further on every system
 SLOWEST_FIRST_BLOCK_SECONDS = 1800  # beyond this the request was sent again, as after a laptop's sleep
 
@@ -27,6 +30,10 @@ class Thread(Struct, array_like=True):
     name: str = ""
     marks: int = marks.FIRST
     blocks: int = 0
+    parallel_blocks: int = 0  # tool calls and results that follow one of their own kind
+    last_tool: str = ""
+    images: int = 0  # in the whole history
+    first_row: str = ""  # of the last call
     ttl: int = 0
     user_at: float = 0
     awaits_reply: bool = False
@@ -63,7 +70,9 @@ def begin_call(key: str, row: Row, message: Message, thread: Thread) -> Call:
         bits |= marks.REQUEST_LOGGED
     elif thread.retried_at > started:
         started = thread.retried_at
+        bits |= marks.RETRIED
     if not started or (at and not 0 <= at - started < SLOWEST_FIRST_BLOCK_SECONDS):
+        bits |= marks.RETRIED if 0 < started < at else 0
         started = at
     if row.entrypoint and row.entrypoint.startswith("sdk"):
         bits |= marks.UNATTENDED
@@ -71,8 +80,11 @@ def begin_call(key: str, row: Row, message: Message, thread: Thread) -> Call:
         key, message.model or "unknown", at or started, started, bits, thread.name, row.version or "", thread.blocks
     )
     call.ttl = REQUESTED_TTL.get(row.promptCacheRequested or "", thread.ttl)
+    call.positions_added, call.waited_on = thread.blocks - thread.parallel_blocks, thread.last_tool
     if row.requestRef:
         call.request = row.requestRef
+    if row.promptCacheRequested == "off":
+        call.marks |= marks.CACHING_OFF
     if row.effort:
         call.effort = EFFORTS.get(bytes(row.effort), "")
         if bytes(row.perTurnEffort) in EFFORTS:
@@ -80,7 +92,8 @@ def begin_call(key: str, row: Row, message: Message, thread: Thread) -> Call:
     if thread.closed_at or thread.opened_at or thread.commands:
         call.closed_at, call.opened_at, call.commands = thread.closed_at, thread.opened_at, thread.commands
         thread.closed_at, thread.opened_at, thread.commands = 0, 0, ()
-    thread.marks = thread.blocks = thread.open_tools = 0
+    thread.marks = thread.blocks = thread.parallel_blocks = thread.open_tools = 0
+    thread.last_tool, thread.first_row = "", row.uuid or ""
     thread.user_at = thread.request_at = thread.retried_at = thread.interrupted_at = thread.unlogged_at = 0
     thread.awaits_reply = False
     thread.recent_rows = []
@@ -89,6 +102,9 @@ def begin_call(key: str, row: Row, message: Message, thread: Thread) -> Call:
 
 def on_tool_use(block: Block, thread: Thread) -> None:
     thread.open_tools += 1
+    if thread.last_tool:
+        thread.parallel_blocks += 1
+    thread.last_tool = block.name or "a tool"
     if block.name == "Skill":
         thread.marks |= marks.SKILL
     elif block.name == "ToolSearch" and not thread.searched_tools:
@@ -117,15 +133,26 @@ def on_user(row: Row, message: Message, thread: Thread) -> None:
     content = message.content
     if type(content) is list and content and content[0].type == "tool_result":
         thread.blocks += len(content)
+        thread.parallel_blocks += len(content) - (not thread.marks & marks.TOOL_RESULT)
         thread.marks |= marks.TOOL_RESULT
         thread.open_tools -= len(content)
         thread.awaits_reply = True
+        if IMAGE_RESULT.match(content[0].content):
+            _on_image(thread)
     else:
+        if type(content) is list and any(block.type == "image" for block in content):
+            _on_image(thread)
         thread.blocks += len(content) if type(content) is list and content else 1
         _on_text(row, _opening(message), thread)
     at = seconds(row)
     if at > thread.user_at:
         thread.user_at = at
+
+
+def _on_image(thread: Thread) -> None:
+    thread.images += 1
+    if thread.images > FEWEST_EVICTED_IMAGES:
+        thread.marks |= marks.NEW_IMAGE
 
 
 def _on_text(row: Row, opening: str, thread: Thread) -> None:
@@ -172,10 +199,13 @@ def on_event(row: Row, thread: Thread) -> None:
             thread.marks |= marks.RESTARTED
     elif row.subtype == "compact_boundary":
         thread.marks = thread.marks & ~marks.TRIMMED | marks.COMPACTED
+        thread.images = 0
         thread.size_after_compaction = (row.compactMetadata and row.compactMetadata.postTokens) or 0
     elif row.subtype == "microcompact_boundary":
         thread.marks |= marks.PRUNED
     elif row.subtype == "away_summary":
         thread.unlogged_at = seconds(row)
+    elif row.subtype in FALLBACK_ROWS:
+        thread.marks |= marks.FALLBACK
     elif row.subtype == "api_error":
         thread.retried_at, thread.request_at = seconds(row), 0

@@ -39,7 +39,7 @@ class Replay:
         self.plans = not self.active.isdisjoint(SWITCHES)
         self.calm_seconds, self.calm_tokens = planner.calm_limits(parameters.settings)
         self.forced_ttl = TTL_1H if "ttl_1h" in self.active else TTL_5M if "ttl_5m" in self.active else 0
-        self.usd = script.advisors_usd
+        self.usd = script.side_passes_usd
         self.written = 0
         self.actions: list[Action] = []
         self.removed = 0  # tokens that the real context had and this one has not

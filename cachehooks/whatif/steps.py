@@ -62,7 +62,7 @@ class Script(Struct):
     idle_compaction: bool
     summary_ttl: int
     last_gap: Gap | None = None  # if the session has not gone on
-    advisors_usd: float = 0
+    side_passes_usd: float = 0
 
 
 def scripts(ledger: Ledger, book: PriceBook, settings: Settings, now: float) -> Iterator[Script]:
@@ -115,8 +115,8 @@ def _add_steps(
             step = None
             continue
         tiers = book.tiers(call.model, call.marks) or UNPRICED
-        for advisor in call.advisors:
-            script.advisors_usd += (book.for_call(advisor) or UNPRICED.usual).call_cost(advisor)
+        for side in call.side_passes:
+            script.side_passes_usd += (book.for_call(side) or UNPRICED.usual).call_cost(side)
         previous = session.calls[number - 1]
         if (
             step

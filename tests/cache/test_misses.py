@@ -4,8 +4,7 @@ from tests.support.sessions import large, misses_of, study_session, synthetic
 
 
 def many_blocks(session):
-    for _ in range(30):
-        session.tool_result()
+    session.prompt([{"type": "text", "text": "a pasted file"}] * 30)
 
 
 def rewind(session):

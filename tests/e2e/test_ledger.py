@@ -5,9 +5,16 @@ import pytest
 from tests.e2e.harness.mock_api import Reply
 
 MODELS = ["opus-5-6", "opus-5-5", "opus-5", "sonnet-5-6", "sonnet-5-5", "fable-5-2", "fable-5-1", "haiku-5-5"]
+OTHERS = ["mythos-5", "mythos-5-1", "mythos-5-2", "fable-5", "sonnet-5", "sonnet-4-6", "sonnet-4-5", "sonnet-4"]
+OTHERS += ["opus-4-5", "opus-4", "haiku-4-5", "3-7-sonnet", "3-5-sonnet", "3-5-haiku"]
 CASES = [(model, ttl, {}) for model in MODELS for ttl in ("5m", "1h")]
 CASES += [(f"opus-{name}", "5m", {"speed": "fast"}) for name in ("4-6", "4-7", "4-8", "5", "5-5", "5-6")]
-CASES += [("fable-5-2", "5m", {"speed": "fast"}), ("opus-5-6", "1h", {"inference_geo": "us"})]
+CASES += [(model, "1h", {}) for model in OTHERS]
+CASES += [
+    ("mythos-5-2", "5m", {"speed": "fast"}),
+    ("fable-5-2", "5m", {"speed": "fast"}),
+    ("opus-5-6", "1h", {"inference_geo": "us"}),
+]
 CASES += [("haiku-5-5", "1h", {"cache_read_input_tokens": 150_000})]
 
 

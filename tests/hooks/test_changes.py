@@ -96,6 +96,16 @@ def test_a_denial_counts_from_the_last_call_and_not_from_the_start(home):
     assert "no input that breaks it" in Bridge(bridge.session.wait(5), "resume").notice
 
 
+def test_a_denial_that_was_told_in_a_message_counts_only_at_a_resume(home):
+    per_message = {"effort": "high", "perTurnEffort": "high"}
+    bridge = Bridge(large(home).turn(10, **per_message))
+    home.write(".claude/settings.json", {"permissions": {"deny": ["Edit"]}})
+    assert status(bridge)["state"] == "warm"
+    bridge.session.turn(10, **per_message)
+    assert status(bridge)["state"] == "warm"
+    assert "may miss the cache: denied tool Edit" in Bridge(bridge.session.wait(5), "resume").notice
+
+
 @pytest.mark.parametrize(("per_message", "state"), [(None, "cold"), ("high", "warm")])
 def test_effort_breaks_the_cache_unless_the_model_takes_it_per_message(home, per_message, state):
     bridge = Bridge(large(home).turn(10, effort="high", perTurnEffort=per_message))

@@ -24,8 +24,11 @@ from cachehooks.transcript.tail import Tail, read_tail
 def test_totals_misses_and_causes(home, corpus):
     expected = json.loads((corpus / "expected.json").read_text())
     totals = home.json("report", corpus)["totals"]
-    assert {name: totals[name] for name in expected["totals"]} == expected["totals"]
+    assert {name: totals[name] for name in expected["totals"]} == {
+        name: count + expected["embedded_totals"][name] for name, count in expected["totals"].items()
+    }
     found = {miss["message_id"]: miss for miss in home.json("misses", corpus)["misses"]}
+    found = {key: miss for key, miss in found.items() if key not in set(expected["embedded_ids"])}
     assert {key: miss["lost_tokens"] for key, miss in found.items()} == {
         miss["message_id"]: miss["lost_tokens"] for miss in expected["misses"]
     }
@@ -79,8 +82,8 @@ def test_held_prompts_really_missed(corpus):
             if at >= clock.surely_cold_at and stakes_of(clock, book).reaches(Settings().guard):
                 held.append(call.id in missed)
         print(f"priced as {price_as}: held {len(held)} of {len(prompts)}, of which {sum(held)} missed")
-        assert sum(held) >= 0.97 * len(held) > 0
-        assert len(held) <= len(prompts) / 40
+        assert sum(held) == len(held) > 0
+        assert len(held) <= len(prompts) / 120
 
 
 def test_a_results_size_is_estimated_well_without_the_next_call(corpus):

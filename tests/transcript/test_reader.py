@@ -89,7 +89,7 @@ def test_a_line_over_the_limit_is_reported_and_the_rest_is_read(sample, monkeypa
     for module in ("lines", "scan"):
         monkeypatch.setattr(f"cachehooks.transcript.{module}.MAX_LINE_BYTES", 2000)
     result = scan(encode([{"type": "user", "text": "x" * 9000}, *sample.rows]))
-    assert len(result.calls) == 3 and result.unreadable[0] == 0
+    assert len(result.calls) == 3 and result.unreadable == [0]
 
 
 @given(st.data())

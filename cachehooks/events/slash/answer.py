@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import io
 import os
+import shlex
 from typing import NamedTuple
 
 from cachehooks.errors import UserError
@@ -25,11 +26,11 @@ class Answer(NamedTuple):
 
 def answer(event: Event, prompt: str) -> Answer:
     """Never raises: an unanswered command would go to the model."""
-    name, *arguments = prompt.removeprefix(COMMAND_PREFIX).split() or [""]
+    name, *rest = prompt.removeprefix(COMMAND_PREFIX).split(maxsplit=1) or [""]
     columns = int(event.number("columns") or 80) - MARGIN - NAME * event.bridge
     os.environ.update(COLUMNS=str(columns), NO_COLOR="1")
     try:
-        text, effects = _route(event, name, arguments)
+        text, effects = _route(event, name, _words("".join(rest)))
     except UserError as error:
         text, effects = str(error), []
     except Exception as error:
@@ -42,6 +43,16 @@ def answer(event: Event, prompt: str) -> Answer:
     return Answer(text.strip("\n"), effects)
 
 
+def _words(text: str) -> list[str]:
+    """Quotes group words, as in a shell. A backslash is part of a Windows path."""
+    lexer = shlex.shlex(text, posix=True)
+    lexer.whitespace_split, lexer.escape, lexer.commenters = True, "", ""
+    try:
+        return list(lexer)
+    except ValueError:
+        raise UserError("A quote is not closed.") from None
+
+
 def _route(event: Event, name: str, arguments: list[str]) -> Answer:
     if name in ("status", "quiet", "keep", "trim"):
         from cachehooks.events.slash import controls
@@ -52,11 +63,12 @@ def _route(event: Event, name: str, arguments: list[str]) -> Answer:
             return Answer(controls.status(event), [])
         return Answer((controls.keep if name == "keep" else controls.quiet)(event, arguments), [])
     has_transcript = os.path.isfile(event.transcript)
-    if name == "misses" and not has_transcript:
+    is_filtered = any(word.startswith(("--since", "--until", "--project")) for word in arguments)
+    if name == "misses" and not (has_transcript or is_filtered):
         return Answer("This session has made no call yet.", [])
     presets = {
         "diff": [event.transcript if has_transcript else event.session_id],
-        "misses": ["--limit=10", event.transcript],
+        "misses": ["--limit=10"] + [event.transcript] * (not is_filtered),
         "report": ["--top=3"],
         "setup": ["--yes"],
         "doctor": [f"--in-session={event.session_id}"],
