@@ -38,7 +38,7 @@ def capture(fingerprint: Fingerprint, flags: Flags, last_model: str, git_seconds
         hashed("date", "date", time.strftime("%Y-%m-%d")),
         *setting_inputs(settings, project),
         *flag_inputs(flags, project),
-        *file_inputs(project, fingerprint.transcript),
+        *file_inputs(project, fingerprint.transcript, fingerprint.version),
     ]
     hides_git = settings.get("includeGitInstructions") is False or is_on(
         settings.variable("CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS")

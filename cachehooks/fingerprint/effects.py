@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -49,6 +48,7 @@ class Client(NamedTuple):
     model: str
     effort: str  # of the last call; empty if that is not known
     keys_on_effort: bool
+    appends_instructions: bool  # an edit is added to the history, even if the prompt is not replayed
 
 
 class ChangedInput(NamedTuple):
@@ -64,13 +64,22 @@ def observe_client(before: Fingerprint, calls: Sequence[Call], transcript: str) 
     replays = bool(seen & marks.PROMPT_SNAPSHOT)
     if not replays and supports(before.version, "prompt replay"):
         replays = not calls
-        with contextlib.suppress(OSError):
-            replays = replays or any(lines_backwards(transcript, b'"prompt_snapshot"', SNAPSHOT_WITHIN_BYTES))
+        replays = replays or _has_row(transcript, b'"prompt_snapshot"')
+    appends = replays or (
+        supports(before.version, "prompt replay") and _has_row(transcript, b'"attachment":{"type":"instructions"')
+    )
     defers = before.tool_search is not False and bool(seen & marks.DEFERRED_TOOLS or replays or before.tool_search)
     if not calls:
-        return Client(replays, defers, before.model, before.effort, keys_on_effort=not replays)
+        return Client(replays, defers, before.model, before.effort, not replays, appends)
     last = calls[-1]
-    return Client(replays, defers, last.model, last.effort, not last.marks & marks.EFFORT_PER_MESSAGE)
+    return Client(replays, defers, last.model, last.effort, not last.marks & marks.EFFORT_PER_MESSAGE, appends)
+
+
+def _has_row(transcript: str, text: bytes) -> bool:
+    try:
+        return any(lines_backwards(transcript, text, SNAPSHOT_WITHIN_BYTES))
+    except OSError:
+        return False
 
 
 def changed_inputs(before: Fingerprint, after: Fingerprint, client: Client) -> list[ChangedInput]:
@@ -113,6 +122,8 @@ def _effect(kind: str, name: str, before: Fingerprint, after: Fingerprint, clien
     if kind == "denied tool":
         tool = name.rpartition(" ")[2]
         return not (client.defers_tools and tool.startswith("mcp__")), tool in NEVER_DEFERRED_TOOLS
+    if kind == "instructions" and client.appends_instructions:
+        return False, False
     when = EFFECTS[kind][1]
     if when != UNLESS_REPLAYED:
         return when == ALWAYS, True

@@ -10,6 +10,7 @@ from cachehooks.fingerprint.log import Input, hashed
 from cachehooks.system.client_settings import ancestors, main_checkout
 from cachehooks.system.files import list_folder, read_bounded, stamp
 from cachehooks.system.paths import config_dir
+from cachehooks.system.versions import supports
 
 IMPORT = re.compile(rb"(?<!\S)@([\w~./\\:-]+)")
 CODE = re.compile(rb"```.*?```|`[^`\n]*`", re.DOTALL)
@@ -75,17 +76,17 @@ def _shown(path: str, project: str) -> str:
     return path
 
 
-def _instruction_files(project: str, reader: Reader) -> list[str]:
+def _instruction_files(project: str, version: str, reader: Reader) -> list[str]:
     folders = ancestors(project)
     homes = [config_dir(), *(os.path.join(folder, ".claude") for folder in folders)]
     paths = [os.path.join(home, "CLAUDE.md") for home in homes]
     paths += [os.path.join(folder, name) for folder in folders for name in ("CLAUDE.md", "CLAUDE.local.md")]
-    if not any(map(os.path.isfile, paths[1:])):
+    if (not version or supports(version, "AGENTS.md")) and not any(map(os.path.isfile, paths[1:])):
         paths += [os.path.join(folder, "AGENTS.md") for folder in folders]
     return paths + [rule for home in homes for rule in reader.markdown_in(os.path.join(home, "rules"), 20)]
 
 
-def file_inputs(project: str, transcript: str) -> Iterator[Input]:
+def file_inputs(project: str, transcript: str, version: str) -> Iterator[Input]:
     reader = Reader()
     # Memory is kept per repository, beside the transcripts of its root.
     of_root = os.path.join(config_dir(), "projects", re.sub(r"[^a-zA-Z0-9]", "-", main_checkout(project)))
@@ -93,7 +94,7 @@ def file_inputs(project: str, transcript: str) -> Iterator[Input]:
     for path in next(filter(None, (reader.markdown_in(place, 0) for place in places)), []):
         name = os.path.basename(path)
         yield hashed("instructions" if name == "MEMORY.md" else "on demand", f"memory {name}", reader.content(path))
-    for path in _instruction_files(project, reader):
+    for path in _instruction_files(project, version, reader):
         for file, content in reader.with_imports(path):
             on_demand = re.search(rb"^paths:", _front_matter(content), re.MULTILINE)
             yield hashed("on demand" if on_demand else "instructions", _shown(file, project), content)

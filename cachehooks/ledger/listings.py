@@ -75,7 +75,7 @@ def miss_rows(ledger: Ledger, book: PriceBook) -> list[MissRow]:
 
 
 def call_rows(transcript: Transcript, book: PriceBook) -> Iterator[CallRow]:
-    """A side pass, such as an advisor's, follows its call as a row of its own, so that the columns sum to the totals."""
+    """A side pass, such as an advisor's, is a row of its own, so that the columns sum to the totals."""
     gaps = {c.id: round(c.started - p.started, 3) for p, c in transcript.pairs() if p.started and c.started}
     project = transcript.project
     for call in transcript.calls:

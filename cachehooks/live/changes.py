@@ -7,30 +7,36 @@ from cachehooks.cache.misses import expired, lost_tokens
 from cachehooks.fingerprint import denials
 from cachehooks.live import switches
 from cachehooks.live.notes import SessionNotes
+from cachehooks.live.shapes import Switches
 from cachehooks.live.start import Start
 from cachehooks.pricing.models import can_stop_thinking, canonical_model, surely_differ
 from cachehooks.system.versions import supports
-from cachehooks.transcript import calls as marks
 from cachehooks.transcript.calls import Call
 from cachehooks.transcript.tail import calls_since
+from cachehooks.transcript.thread import Thread
 
 # Built-in commands that can change the tools, the parameters or the account, and do not say whether they did.
 UNSETTLING_COMMANDS = ("advisor", "cd", "chrome", "fast", "ide", "login", "logout", "mcp", "plugin", "reload-plugins")
 
 
-def with_changes(clock: Clock, call: Call, commands: tuple[str, ...], notes: SessionNotes, start: Start) -> Clock:
-    if (forecast := start.forecast).after_call == call.id:
-        clock = clock.after_change(forecast.breakers, forecast.sure)
-        clock = clock._replace(next_model=forecast.model or clock.next_model, broken_by_resume=forecast.sure)
-    clock = _with_model(clock, call, notes)
-    doubts = [f"/{name}" for name in commands if name in UNSETTLING_COMMANDS]
-    if "model" in commands and not supports(start.version, "model switch event"):
-        doubts.append("model")
+def with_changes(clock: Clock, call: Call, since: Thread, notes: SessionNotes, start: Start) -> Clock:
+    is_resume = start.forecast.after_call == call.id
+    if is_resume:
+        clock = clock.after_change(start.forecast.breakers, start.forecast.sure)
+        clock = clock._replace(next_model=start.forecast.model or clock.next_model)
     if start.project:
-        clock = _with_settings(clock, call, commands, notes, start)
-    if "effort" in commands and not call.marks & marks.EFFORT_PER_MESSAGE:
-        doubts.append(switches.EFFORT)
-    return clock.after_change(doubts, is_sure=False) if doubts else clock
+        current = switches.current_switches(notes, start, call)
+        clock = _with_settings(clock, call, current, since, start, is_resume)
+    clock = _with_model(clock._replace(broken_by_resume=is_resume and clock.will_miss), call, notes)
+    if "effort" in since.commands and not (switches.takes_changes_in_messages(call) or start.effort_is_pinned):
+        if not since.chosen_effort or since.chosen_effort != call.effort:
+            clock = clock.after_change(
+                [switches.EFFORT], is_sure=bool(since.chosen_effort and call.effort) and not is_resume
+            )
+    doubts = [f"/{name}" for name in since.commands if name in UNSETTLING_COMMANDS]
+    if "model" in since.commands and not supports(start.version, "model switch event"):
+        doubts.append("model")
+    return clock.after_change(doubts, is_sure=False)
 
 
 def _with_model(clock: Clock, call: Call, notes: SessionNotes) -> Clock:
@@ -48,24 +54,22 @@ def _with_model(clock: Clock, call: Call, notes: SessionNotes) -> Clock:
     return clock.after_change(["model"], is_sure=False) if is_another_window else clock
 
 
-def _with_settings(clock: Clock, call: Call, commands: tuple[str, ...], notes: SessionNotes, start: Start) -> Clock:
-    current, is_resume = switches.current_switches(notes, start, call), start.forecast.after_call == call.id
+def _with_settings(clock: Clock, call: Call, current: Switches, since: Thread, start: Start, is_resume: bool) -> Clock:
+    in_messages = switches.takes_changes_in_messages(call)
     for name in switches.changed(current):
         if name == switches.EFFORT:
             effort = current["seen"].get(name)
-            if call.marks & marks.EFFORT_PER_MESSAGE or effort == call.effort or start.effort_is_pinned:
-                continue
-            is_sure = bool(effort and call.effort) and ("effort" in commands or is_resume)
-        elif name == switches.THINKING:
+            counts = not (in_messages or effort == call.effort or start.effort_is_pinned)
+            is_sure = is_resume and bool(effort and call.effort)
+        elif name == switches.THINKING:  # an open client takes it from /config, and not from the file
+            counts = not in_messages and (is_resume or "config" in since.commands)
             is_sure = is_resume and can_stop_thinking(call.model)
-        elif switches.takes_changes_in_messages(call) and not is_resume:
-            continue
         else:
+            counts = is_resume or not in_messages
             is_core = name.removeprefix(denials.PREFIX) in denials.NEVER_DEFERRED_TOOLS
-            is_removal = name in current["seen"] and name not in current["deferred"]
-            is_sure = is_core and (is_removal or not switches.takes_changes_in_messages(call))
-        clock = clock.after_change([name], is_sure)
-        clock = clock._replace(broken_by_resume=clock.broken_by_resume or (is_sure and is_resume))
+            is_sure = is_core and (name in current["seen"] or not in_messages)
+        if counts:
+            clock = clock.after_change([name], is_sure and name not in current["deferred"])
     return clock.after_change(current["deferred"], is_sure=False) if is_resume else clock
 
 

@@ -95,7 +95,7 @@ class Switches(TypedDict):
     stamps: list[list[int]]  # of their files
     sent: dict[str, str]  # with that call
     seen: dict[str, str]  # now
-    deferred: list[str]  # denials that were told in a message, and change the tools only at a resume
+    deferred: list[str]  # changes that the open client has not put in its prefix, as a resume will
 
 
 class Trimmed(TypedDict):

@@ -66,7 +66,7 @@ class Situation:
         if self._end < inf or facts.turn_ended.is_set():
             clock = clock._replace(awaits_reply=False, awaits_tool=False)
         clock = clock.after_pings(self.done["pings"], call.started + self.done["pinged_after"])
-        return self._after_unlogged(with_changes(clock, call, self.tail.since.commands, self.notes, self.start), call)
+        return self._after_unlogged(with_changes(clock, call, self.tail.since, self.notes, self.start), call)
 
     def _rewound(self, clock: Clock) -> Clock:
         """Every later call read through the part that is kept, so it is as warm as the last, unless one missed."""

@@ -48,8 +48,8 @@ def current_switches(notes: SessionNotes, start: Start, call: Call | None) -> Sw
     deferred = stored["deferred"]
     if call and stored["call"] != call_id:
         is_new_prefix = stored["call"] in (start.forecast.after_call, start.compacted_after)
-        denied = [name for name in changed(stored) if name.startswith(denials.PREFIX)]
-        deferred = [] if is_new_prefix else sorted({*deferred, *denied * takes_changes_in_messages(call)})
+        waits = denials.PREFIX if takes_changes_in_messages(call) else THINKING
+        deferred = [] if is_new_prefix else sorted({*deferred, *(n for n in changed(stored) if n.startswith(waits))})
     switches = Switches(call=call_id, stamps=stamps, sent=sent, seen=seen, deferred=deferred)
     with contextlib.suppress(OSError):
         notes.memos.switches.write(switches)

@@ -10,6 +10,7 @@ SINCE = {
     "stable tool search": (2, 1, 200),
     "model switch event": (2, 1, 266),
     "prompt replay": (2, 1, 267),
+    "AGENTS.md": (2, 1, 277),
     "hooks module": (2, 1, 330),  # 2.1.286 loads it, but cannot reach Python from it
     "idle compaction": (2, 1, 286),
     "request rows": (2, 1, 300),

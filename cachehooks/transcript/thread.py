@@ -14,7 +14,8 @@ REQUESTED_TTL = {"5m": TTL_5M, "1h": TTL_1H}
 ATTACHMENT_MARKS = {"prompt_snapshot": marks.PROMPT_SNAPSHOT, "deferred_tools_delta": marks.DEFERRED_TOOLS}
 RESUME_HOOKS = ("SessionStart:resume", "SessionStart:fork")
 INTERRUPTED = "[Request interrupted"
-NO_REQUEST_FOLLOWS = ("<command-name>", "<local-command-", "<bash-", INTERRUPTED)
+# 2.1.266 logs "/compact" like a prompt, before it runs the command.
+NO_REQUEST_FOLLOWS = ("<command-name>", "<local-command-", "<bash-", "/compact", INTERRUPTED)
 COMMAND_NAME = r"<command-name>/?([\w:.-]{1,60})</command-name>"
 EFFORTS = {f'"{level}"'.encode(): level for level in ("low", "medium", "high", "xhigh", "max")}
 IMAGE_RESULT = re.compile(rb'\[.{0,2000}?"type"\s*:\s*"(image|document)"', re.DOTALL)
@@ -46,6 +47,7 @@ class Thread(Struct, array_like=True):
     closed_at: float = 0
     opened_at: float = 0
     commands: tuple[str, ...] = ()
+    chosen_effort: str = ""  # by /effort; it counts only with that command
     rewound_to: str = ""  # a row; it counts only with the REWOUND mark
     searched_tools: bool = False
     size_after_compaction: int = 0
@@ -170,9 +172,14 @@ def _on_text(row: Row, opening: str, thread: Thread) -> None:
         thread.marks |= marks.PROMPT
     if opening.startswith("<command-message>"):
         thread.marks |= marks.SKILL
+    if opening.startswith("<local-command-stdout>") and thread.commands[-1:] == ("effort",):
+        level = re.search(r"effort level to (\w+)", opening)
+        thread.chosen_effort = level[1] if level and level[1] in EFFORTS.values() else ""
     if opening.startswith("<command-") and (named := re.search(COMMAND_NAME, opening)):
         thread.commands = (*thread.commands[-7:], named[1])
-        if named[1] == "exit":
+        if named[1] == "effort":
+            thread.chosen_effort = ""
+        elif named[1] == "exit":
             thread.marks |= marks.RESUMED
             _on_exit(seconds(row), thread)
 

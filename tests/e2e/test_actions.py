@@ -69,13 +69,9 @@ def test_a_trim_from_the_dialog_is_free_and_stays_stable(new_box):
     real_context = sum(box.api.usages[-1][name] for name in ("cache_creation_input_tokens", "cache_read_input_tokens"))
     assert clock["state"] == "unknown" and abs(clock["context_tokens"] / real_context - 1) < 0.25
 
-    line, path = re.search(r"The original is on line (\d+) of (\S+?)\]", json.dumps(requests[-1])).groups()
-    box.api.script.append(Reply(tools=[("Read", {"file_path": path, "offset": int(line), "limit": 1})]))
-    terminal.submit("read the first one back")
-    terminal.until(lambda: "Do you want" in terminal.text or len(requests) == count + 3, "the read")
-    terminal.pump(1)
-    terminal.press("\r")
-    terminal.until(lambda: len(requests) == count + 3, "the result")
+    path = re.search(r"Read it at (\S+?)\]", json.dumps(requests[-1]))[1]
+    box.api.script.append(Reply(tools=[("Read", {"file_path": path})]))
+    box.turn(terminal, "read the first one back")
     assert "file 0 line 399" in json.dumps(requests[-1]["messages"][-2:])
     terminal.pump(1)
     terminal.exit()
@@ -92,6 +88,28 @@ def test_a_trim_from_the_dialog_is_free_and_stays_stable(new_box):
     assert box.json("misses")["misses"] == []
     assert box.json("diff")["verdict"] == "stable"
     assert [(row["action"], row["saved_usd"] > 0.2) for row in report["actions"]] == [("trim", True)]
+
+
+def test_a_trim_draws_no_refusal_for_thinking_and_a_large_result_can_be_read_back(new_box):
+    box = new_box
+    box.settings("[trim]\nkeep_tokens = 0\n")
+    terminal = box.open()
+    box.script_reads(3, lines=900)
+    for number, reply in enumerate(box.api.script):
+        reply.thinking = f"thought {number} " * 200
+    box.turn(terminal, "read them all")
+    terminal.submit("/cachehooks:trim")
+    terminal.expect("drops Claude's earlier thinking.*/rewind restores no code.*tokens of thinking bound to them")
+    box.turn(terminal, "go on")
+    sent = json.dumps(box.api.requests[-1])
+    assert (box.api.refused_thinking, "thought 0" in sent, "thought 1" in sent) == (0, True, False)
+    size, path = re.search(r"about (\d+)k tokens\). Read it at (\S+?)\]", sent).groups()
+    box.api.script.append(Reply(tools=[("Read", {"file_path": path})]))
+    box.turn(terminal, "read it back")
+    assert int(size) >= 18 and "file 0 line 899" in json.dumps(box.api.requests[-1]["messages"][-2:])
+    terminal.exit()
+    box.turn(box.open("--continue"), "resumed")
+    assert box.api.refused_thinking == 0 and first_broken_layer(*box.api.requests[-2:]) is None
 
 
 def test_what_hangs_on_a_result_survives_two_trims(new_box):
@@ -208,9 +226,11 @@ def test_cancel_and_compact_keep_the_prompt(new_box):
 
 def test_bounded_history_trims_once_down_to_the_low_watermark(new_box):
     box = new_box
-    terminal = long_session(box, "[bounded_history]\nenabled = true\nhigh_tokens = 100_000\nlow_tokens = 60_000\n")
-    terminal.expect(r"Trimmed 1\d tool results with no request: 1\d\dk tokens down to about (5\d|60)k")
+    terminal = long_session(box, "[bounded_history]\nenabled = true\nhigh_tokens = 150_000\nlow_tokens = 100_000\n")
+    terminal.expect(r"Trimmed 1\d tool results with no request: 2\d\dk tokens down to about (9\d|100)k")
     box.turn(terminal, "go on")
+    usage = box.api.usages[-1]
+    assert 90_000 < usage["cache_creation_input_tokens"] + usage["cache_read_input_tokens"] < 102_000
     terminal.pump(2)
     assert box.rows().count('"compact_boundary"') == 1
 

@@ -3,16 +3,8 @@ import json
 from tests.support.plugin import until
 
 
-def open_app(box):
-    """With a stand-in for the desktop's notifier, which writes to `notified`."""
-    for name in ("notify-send", "osascript"):
-        box.write(box.root / "bin" / name, f'#!/bin/sh\necho "$@" >> "{box.root}/notified"\n').chmod(0o755)
-    box.env["PATH"] = f"{box.root}/bin:{box.env['PATH']}"
-    return box.open_app()
-
-
 def test_an_app_gets_a_desktop_notification_a_line_and_no_hold(new_box):
-    app, notified = open_app(new_box), new_box.root / "notified"
+    notified, app = new_box.stand_in_for_the_desktop(), new_box.open_app()
     app.turn("hello")
     app.turn("more BALLAST300000")
     app.turn("/cachehooks:status")
@@ -30,11 +22,11 @@ def test_an_app_gets_a_desktop_notification_a_line_and_no_hold(new_box):
 
 def test_an_app_session_is_trimmed_when_it_goes_cold(new_box):
     new_box.settings('[warn]\nmin_usd = 0.1\n[trim]\nmode = "auto"\n')
-    app = open_app(new_box)
+    app = new_box.open_app()
     new_box.script_reads(20)
     app.turn("read them all")
     new_box.age(3600)
-    until(lambda: "compact_boundary" in new_box.rows() and "Trimmed 17" in json.dumps(app.events))
+    until(lambda: "compact_boundary" in new_box.rows() and "Trimmed 18" in json.dumps(app.events))
     app.turn("go on")
     until(lambda: len(new_box.api.requests) == 22)
-    assert json.dumps(new_box.api.requests[-1]).count("cachehooks cleared this") == 17
+    assert json.dumps(new_box.api.requests[-1]).count("cachehooks cleared this") == 18

@@ -72,7 +72,7 @@ ROWS = {
     "tool search off": (None, no_tool_search, [], "tool search"),
     "TTL": (None, lambda box: box.env.update(CLAUDE_CODE_PROMPT_CACHE_TTL="1h"), [], "TTL"),
     "model": (None, None, ["--model", "claude-sonnet-4-6"], "model"),
-    "effort": (None, None, ["--effort", "low"], ""),
+    "effort": (None, None, ["--effort", "low"], "effort"),
 }
 
 
@@ -148,11 +148,13 @@ def test_a_session_from_before_the_plugin(bare_sandbox):
 
 
 @pytest.mark.parametrize(
-    ("command", "name"), [("/model claude-opus-4-8[1m]", "model"), ("/effort low", ""), ("/mcp disable words", "words")]
+    ("command", "name"),
+    [("/model claude-opus-4-8[1m]", "model"), ("/effort low", "effort"), ("/mcp disable words", "words")],
 )
 def test_changes_in_mid_session(box, command, name):
     no_tool_search(box)
     add_server(box)
+    box.settings('[guard]\nmode = "off"')
     terminal = box.open()
     terminal.pump(2)
     box.turn(terminal, "hello BALLAST300000")

@@ -7,19 +7,20 @@ import pytest
 from tests.e2e.harness.sandbox import NEW, OLD
 from tests.e2e.harness.walk import Walk
 
-PROMPTS_PER_WALK = 50
+LONGEST_WALK = 100
 CLIENTS = (NEW, OLD, "2.1.357", NEW)
 
 
 def pytest_generate_tests(metafunc):
     seed, prompts = (metafunc.config.getoption(name) for name in ("walk_seed", "walk_prompts"))
-    metafunc.parametrize("seed", range(seed, seed + -(-prompts // PROMPTS_PER_WALK)))
+    walks = max(2, -(-prompts // LONGEST_WALK))
+    metafunc.parametrize(("seed", "length"), [(seed + number, -(-prompts // walks)) for number in range(walks)])
 
 
 @pytest.mark.filterwarnings("ignore:.*multi-threaded")
-def test_the_clock_is_right_or_unknown(bare_sandbox, plugin_source, plugin_data, seed):
+def test_the_clock_is_right_or_unknown(bare_sandbox, plugin_source, plugin_data, seed, length):
     box = bare_sandbox(CLIENTS[seed % len(CLIENTS)]).install(plugin_source, plugin_data)
-    prompts = Walk(box, seed).run(PROMPTS_PER_WALK)
+    prompts = Walk(box, seed).run(length)
     states = Counter(prompt.said["state"] for prompt in prompts)
     known = [prompt for prompt in prompts if prompt.said["state"] != "unknown"]
     worst = max(abs(prompt.said["context_tokens"] / prompt.size - 1) for prompt in known)

@@ -109,9 +109,11 @@ def test_a_denial_that_was_told_in_a_message_counts_only_at_a_resume(home):
 @pytest.mark.parametrize(("per_message", "state"), [(None, "cold"), ("high", "warm")])
 def test_effort_breaks_the_cache_unless_the_model_takes_it_per_message(home, per_message, state):
     bridge = Bridge(large(home).turn(10, effort="high", perTurnEffort=per_message))
-    bridge.session.prompt("<command-name>/effort</command-name>")
-    home.write(home.config / "settings.json", {"modelSettings": {OPUS: {"effortLevel": "low"}}})
-    assert status(bridge)["state"] == state
+    for level, expected in (("low", state), ("high", "warm")):
+        bridge.session.prompt("<command-name>/effort</command-name>")
+        bridge.session.prompt(f"<local-command-stdout>Set effort level to {level} (saved)</local-command-stdout>")
+        home.write(home.config / "settings.json", {"modelSettings": {OPUS: {"effortLevel": level}}})
+        assert status(bridge)["state"] == expected
 
 
 @pytest.mark.parametrize(

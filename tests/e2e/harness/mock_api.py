@@ -8,7 +8,7 @@ from collections import deque
 from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.e2e.harness.prefix_cache import PrefixCache, as_blocks, thinking_signatures, tokens_in
+from tests.e2e.harness.prefix_cache import PrefixCache, as_blocks, thinking_signatures, tokens_in, unmarked
 
 UNBOUND_THINKING = "messages.1.content.0: Invalid `signature` in `thinking` block"
 SUMMARY = "<analysis>x</analysis><summary>mock summary" + " and more of it" * 800 + "</summary>"
@@ -40,6 +40,7 @@ class MockApi(ThreadingHTTPServer):
         self.requests = []  # requests with tools; the others are side calls such as titles
         self.usages = []
         self.refused_thinking = 0
+        self.drops_marks = False  # as some gateways do
         self.lock = threading.Lock()
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
@@ -58,6 +59,8 @@ class MockApi(ThreadingHTTPServer):
             reply = Reply(SUMMARY)
         else:
             reply = self.script.popleft() if self.script else Reply(f"mock reply {len(self.requests)}.")
+        if self.drops_marks:
+            body = json.loads(json.dumps(body), object_hook=unmarked)
         reply = replace(reply, signature=signature)
         output = 12 + tokens_in(reply.text + reply.thinking + json.dumps(reply.tools))
         usage = {**self.cache.usage(body), "output_tokens": output, **reply.usage} if reply.status == 200 else {}

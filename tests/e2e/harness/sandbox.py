@@ -45,7 +45,7 @@ class Sandbox(Home):
             "projects": {str(self.project): {"hasTrustDialogAccepted": True}},
         }
         self.write(self.config / ".claude.json", account)
-        self.model = MODEL if version == NEW else "claude-opus-5[1m]"
+        self.model = MODEL if version >= "2.1.357" else "claude-opus-5[1m]"
         self.data = self.config / "plugins/data/cachehooks-cachehooks"
 
     def claude(self, *arguments):
@@ -78,6 +78,13 @@ class Sandbox(Home):
         terminal.expect("❯")  # noqa: RUF001
         terminal.pump(1)
         return terminal
+
+    def stand_in_for_the_desktop(self):
+        """Returns the file that its notifications go to."""
+        for name in ("notify-send", "osascript"):
+            self.write(self.root / "bin" / name, f'#!/bin/sh\necho "$@" >> "{self.root}/notified"\n').chmod(0o755)
+        self.env["PATH"] = f"{self.root}/bin:{self.env['PATH']}"
+        return self.root / "notified"
 
     def is_idle(self, terminal):
         with contextlib.suppress(OSError, ValueError):

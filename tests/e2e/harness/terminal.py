@@ -20,6 +20,11 @@ def flatten(text):
 class Screen(pyte.Screen):
     """pyte lacks the two codes that scroll a region."""
 
+    bells = 0
+
+    def bell(self, *_):
+        self.bells += 1
+
     def _scroll(self, count, row, step):
         self.save_cursor()
         self.cursor.y = row
@@ -80,6 +85,10 @@ class Terminal:
     @property
     def notifications(self):
         return NOTIFICATION.findall(self.raw)
+
+    @property
+    def bells(self):
+        return self.screen.bells
 
     def until(self, condition, what, timeout=40):
         deadline = time.time() + timeout
