@@ -149,7 +149,7 @@ def test_the_same_actions_at_the_same_times(home, monkeypatch, policies):
         home.write(home.config / "settings.json", {"idleCompaction": seed % 3 == 0})
         recorded = Day(home, seed, ["1h", "5m"][seed % 2], is_live=False).session
         settings = with_only(policies, load().settings)
-        (script,) = scripts(ledger_of(recorded), BOOK, settings, recorded.now)
+        (script,) = scripts(ledger_of(recorded).transcripts, BOOK, settings, recorded.now)
         for forced in TTLS:
             live = Day(home, seed, next(iter(forced), recorded.ttl).removeprefix("ttl_"), is_live=True)
             replay = Replay(script, policies | forced, Parameters(settings, recorded.now))

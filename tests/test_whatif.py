@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cachehooks.ledger.load import load_ledger
 from cachehooks.ledger.tally import tally_ledger, usage_of
 from cachehooks.settings.load import load
 from cachehooks.settings.schema import BoundedHistory, CompactBeforeExpiry, Settings, Warn
@@ -164,12 +165,24 @@ def test_a_policy_that_never_triggers_saves_exactly_nothing(home, steps):
 @given(events)
 def test_shared_replays_equal_separate_ones(home, steps):
     parameters = Parameters(Settings(), time.time())
-    threads = list(scripts(ledger_of(random_session(home, steps)), BOOK, Settings(), parameters.now))
+    threads = list(scripts(ledger_of(random_session(home, steps)).transcripts, BOOK, Settings(), parameters.now))
     bills = replay_all(threads, parameters)
     for names in (ttl | actions for ttl in TTLS for actions in ACTION_SETS):
         switched = parameters._replace(settings=with_only(names, Settings()))
         assert bills[names][0] == pytest.approx(sum(Replay(thread, names, switched).usd for thread in threads))
         assert bills[names][0] > 0
+
+
+def test_a_replay_in_parts_equals_one_in_a_piece(home, monkeypatch):
+    with_results(home, 12).wait(2 * HOUR).turn(150_000, 0).save()
+    large(home).wait(2 * HOUR).turn(300_000, 0).save()
+    ledger, parameters = load_ledger([], with_items=True), Parameters(Settings(), time.time())
+    whole = compare_policies(ledger, BOOK, parameters)
+    monkeypatch.setattr("cachehooks.whatif.compare.CALLS_PER_PART", 5)
+    parts = compare_policies(ledger, BOOK, parameters)
+    assert len(ledger.transcripts) == 2 and whole.policies[0].saved_usd > 0
+    assert parts.baseline_usd == pytest.approx(whole.baseline_usd)
+    assert [row.saved_usd for row in parts.policies] == pytest.approx([row.saved_usd for row in whole.policies])
 
 
 @given(st.floats(0.5, 3))

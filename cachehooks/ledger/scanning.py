@@ -5,11 +5,11 @@ from __future__ import annotations
 import gc
 import os
 import stat
-import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from cachehooks.ledger.index import Entry, Index, stamp_of, unpack
+from cachehooks.system.workers import map_on_all_cores
 
 PARALLEL_FROM_BYTES = 32 * 2**20
 BATCH_BYTES = 8 * 2**20
@@ -29,19 +29,6 @@ def _update(with_items: bool, batch: Batch) -> list[bytes | str]:
     return results
 
 
-def _end_with_parent() -> None:
-    """However the command is ended, its workers would otherwise wait for it for ever."""
-    import multiprocessing
-    import threading
-
-    def wait() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=wait, daemon=True).start()
-
-
 def _batches(pending: Batch) -> list[Batch]:
     batches: list[Batch] = []
     room = 0
@@ -52,21 +39,6 @@ def _batches(pending: Batch) -> list[Batch]:
         batches[-1].append(item)
         room -= item[0]
     return batches
-
-
-def _results(batches: list[Batch], total: int, with_items: bool) -> Iterator[list[bytes | str]]:
-    update = partial(_update, with_items)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    workers = min(cores, len(batches), 32)
-    if workers < 2 or total < PARALLEL_FROM_BYTES:
-        yield from map(update, batches)
-        return
-    import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
-
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
-    with ProcessPoolExecutor(workers, context, initializer=_end_with_parent) as pool:
-        yield from pool.map(update, batches)
 
 
 def scan_all(
@@ -95,7 +67,9 @@ def scan_all(
     batches, done, total = _batches(pending), 0, sum(size for size, _ in pending)
     if progress:
         progress(0, total)
-    for results, batch in zip(_results(batches, total, with_items), batches):
+    update = partial(_update, with_items)
+    updated = map(update, batches) if total < PARALLEL_FROM_BYTES else map_on_all_cores(update, batches)
+    for results, batch in zip(updated, batches):
         for (size, path), result in zip(batch, results):
             done += size
             if isinstance(result, str):

@@ -7,8 +7,9 @@ from itertools import combinations
 
 from msgspec.structs import asdict
 
-from cachehooks.ledger.load import Ledger
+from cachehooks.ledger.load import Ledger, Transcript
 from cachehooks.pricing.book import PriceBook
+from cachehooks.system.workers import CAN_FORK, map_on_all_cores
 from cachehooks.whatif.figures import Comparison, PolicyRow, Saving
 from cachehooks.whatif.policies import DESCRIPTIONS, SWITCHES, UPPER_BOUNDS, with_only
 from cachehooks.whatif.recommendation import ASSUMPTIONS, recommendation
@@ -19,6 +20,7 @@ TTLS = (frozenset[str](), frozenset({"ttl_5m"}), frozenset({"ttl_1h"}))
 ACTION_SETS = [frozenset(names) for size in range(len(SWITCHES), -1, -1) for names in combinations(SWITCHES, size)]
 POLICY_OF = {switch.action: name for name, switch in SWITCHES.items()}
 WORTH_A_SETTING = 0.002  # of the bill
+CALLS_PER_PART = 3_000
 
 Bills = dict[frozenset[str], list[float]]  # policies: [dollars, written tokens]
 
@@ -48,10 +50,24 @@ def replay_all(played: Iterable[Script], parameters: Parameters) -> Bills:
     return bills
 
 
+def _replay_in_parts(transcripts: list[Transcript], book: PriceBook, parameters: Parameters) -> Bills:
+    """The parts do not depend on the number of cores, so neither does the rounding."""
+    count = 1 + sum(len(transcript.calls) for transcript in transcripts) // CALLS_PER_PART
+
+    def replay_part(number: int) -> Bills:
+        return replay_all(scripts(transcripts[number::count], book, parameters.settings, parameters.now), parameters)
+
+    bills: Bills = {}
+    for part in map_on_all_cores(replay_part, range(count)) if CAN_FORK else map(replay_part, range(count)):
+        for names, bill in part.items():
+            bills[names] = [total + amount for total, amount in zip(bills.get(names, (0, 0)), bill)]
+    return bills
+
+
 def compare_policies(ledger: Ledger, book: PriceBook, parameters: Parameters) -> Comparison:
     unpriced = sum(not book.for_call(call) for transcript in ledger.transcripts for call in transcript.calls)
     priced = not unpriced or unpriced < sum(len(transcript.calls) for transcript in ledger.transcripts)
-    bills = replay_all(scripts(ledger, book, parameters.settings, parameters.now), parameters)
+    bills = _replay_in_parts(ledger.transcripts, book, parameters)
     baseline, written = bills.get(frozenset(), (0, 0))
 
     def saving(names: frozenset[str]) -> Saving:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from math import inf
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from cachehooks.cache.clock import prefix_size
 from cachehooks.cache.misses import Miss, shrinkage
-from cachehooks.ledger.load import Ledger
+from cachehooks.ledger.load import Transcript
 from cachehooks.policy.planner import calm_limits
 from cachehooks.pricing.book import PriceBook
 from cachehooks.pricing.rates import Rates, Tiers
@@ -65,13 +65,13 @@ class Script(Struct):
     side_passes_usd: float = 0
 
 
-def scripts(ledger: Ledger, book: PriceBook, settings: Settings, now: float) -> Iterator[Script]:
+def scripts(transcripts: Iterable[Transcript], book: PriceBook, settings: Settings, now: float) -> Iterator[Script]:
     @cache
     def client_choices(folder: str) -> tuple[bool, int]:
         client = ClientSettings(folder)
         return client.allows_idle_compaction(), client.side_ttl_seconds()
 
-    for transcript in ledger.transcripts:
+    for transcript in transcripts:
         own = {call.id for call in transcript.calls}
         for name, session in transcript.sessions().items():
             items = [item for item in session.items if item.kind in TRIMMED_KINDS]
