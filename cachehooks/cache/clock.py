@@ -43,6 +43,7 @@ class Clock(NamedTuple):
     next_model: str = ""  # if it is not that of the last call
     breakers: tuple[str, ...] = ()  # what has changed since that call, and may make the next request miss
     will_miss: bool = False
+    doubt: str = ""  # why it may miss though nothing is known to have changed
     broken_by_resume: bool = False
 
     @property
@@ -80,7 +81,7 @@ class Clock(NamedTuple):
 
     def state(self, now: float, lead: float = 0) -> str:
         state = self.state_by_time(now, lead)
-        if not self.breakers or state == "cold" or self.expires_at is None:
+        if not (self.breakers or self.doubt) or state == "cold" or self.expires_at is None:
             return state
         return "cold" if self.will_miss else "unknown"
 

@@ -17,6 +17,7 @@ from cachehooks.transcript.thread import Thread
 
 # Built-in commands that can change the tools, the parameters or the account, and do not say whether they did.
 UNSETTLING_COMMANDS = ("advisor", "cd", "chrome", "fast", "ide", "login", "logout", "mcp", "plugin", "reload-plugins")
+REBUILT_AT_RESUME = "this client rebuilds its prompt at a resume, and can miss for that alone"
 
 
 def with_changes(clock: Clock, call: Call, since: Thread, notes: SessionNotes, start: Start) -> Clock:
@@ -24,6 +25,8 @@ def with_changes(clock: Clock, call: Call, since: Thread, notes: SessionNotes, s
     if is_resume:
         clock = clock.after_change(start.forecast.breakers, start.forecast.sure)
         clock = clock._replace(next_model=start.forecast.model or clock.next_model)
+        if start.version and not supports(start.version, "prompt replay"):
+            clock = clock._replace(doubt=REBUILT_AT_RESUME)
     if start.project:
         current = switches.current_switches(notes, start, call)
         clock = _with_settings(clock, call, current, since, start, is_resume)
@@ -67,7 +70,7 @@ def _with_settings(clock: Clock, call: Call, current: Switches, since: Thread, s
         else:
             counts = is_resume or not in_messages
             is_core = name.removeprefix(denials.PREFIX) in denials.NEVER_DEFERRED_TOOLS
-            is_sure = is_core and (name in current["seen"] or not in_messages)
+            is_sure = is_core and (not switches.replays_tools(call) or (is_resume and name in current["seen"]))
         if counts:
             clock = clock.after_change([name], is_sure and name not in current["deferred"])
     return clock.after_change(current["deferred"], is_sure=False) if is_resume else clock

@@ -95,7 +95,8 @@ def resume_notice(situation: Situation) -> str:
     if expired or situation.clock.breakers:
         return f"{cold_fact(situation, expired)} {_cold_options(stakes, 'The next prompt sends it')}"
     until = local_time(situation.clock.expires_at or 0)
-    return f"Cache warm until {until} ({size(stakes)}), and no input that breaks it is known to have changed."
+    but = f" But {situation.clock.doubt}." if situation.clock.doubt else ""
+    return f"Cache warm until {until} ({size(stakes)}), and no input that breaks it is known to have changed.{but}"
 
 
 def likely_expired(context: float, usd: float) -> str:

@@ -43,7 +43,9 @@ def refresh(notes: SessionNotes, transcript: str, now: float) -> tuple[Situation
         awaits_tool=clock.awaits_tool,
         awaits_reply=clock.awaits_reply,
         complaint=situation.loaded.complaint,
-        forecast=("will miss" if clock.will_miss else "may miss") if clock.breakers and clock.expires_at else "",
+        forecast=("will miss" if clock.will_miss else "may miss")
+        if (clock.breakers or clock.doubt) and clock.expires_at
+        else "",
         has_own_rules=clock.why_unknown == OWN_RULES,
         figures=_figures(situation),
         phases=[_phase(situation, start) for start in sorted(starts | {min(clock.surely_cold_at, NO_END)})],

@@ -127,7 +127,7 @@ class Situation:
             return ""
         if self.clock.breakers and not self.clock.why_unknown:
             return f"{named(self.clock.breakers)} may have changed the next request"
-        return self.clock.why_unknown or "a request with no logged reply may have renewed it"
+        return self.clock.why_unknown or self.clock.doubt or "a request with no logged reply may have renewed it"
 
     @property
     def is_warm(self) -> bool:

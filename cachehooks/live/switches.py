@@ -11,6 +11,7 @@ from cachehooks.live.start import Start
 from cachehooks.pricing.models import canonical_model
 from cachehooks.system.client_settings import ClientSettings, settings_files
 from cachehooks.system.files import stamp
+from cachehooks.system.versions import supports
 from cachehooks.transcript import calls as marks
 from cachehooks.transcript.calls import Call
 from cachehooks.transcript.thread import EFFORTS
@@ -22,6 +23,11 @@ KINDS = ("denied tool", EFFORT, THINKING)  # as fingerprints name them
 def takes_changes_in_messages(call: Call) -> bool:
     """The client sends a change of effort, or of tools, as a message to the same models."""
     return bool(call.marks & marks.EFFORT_PER_MESSAGE)
+
+
+def replays_tools(call: Call) -> bool:
+    """Such a client can keep a denied tool in its requests, on any model, until the next resume or compaction."""
+    return supports(call.version, "prompt replay")
 
 
 def _read(project: str, model: str) -> dict[str, str]:
@@ -48,7 +54,7 @@ def current_switches(notes: SessionNotes, start: Start, call: Call | None) -> Sw
     deferred = stored["deferred"]
     if call and stored["call"] != call_id:
         is_new_prefix = stored["call"] in (start.forecast.after_call, start.compacted_after)
-        waits = denials.PREFIX if takes_changes_in_messages(call) else THINKING
+        waits = (denials.PREFIX,) * replays_tools(call) + (THINKING,) * (not takes_changes_in_messages(call))
         deferred = [] if is_new_prefix else sorted({*deferred, *(n for n in changed(stored) if n.startswith(waits))})
     switches = Switches(call=call_id, stamps=stamps, sent=sent, seen=seen, deferred=deferred)
     with contextlib.suppress(OSError):

@@ -142,6 +142,22 @@ def test_a_change_before_a_resume_is_named_and_held(new_box, name):
     assert not was_a_hit(box)
 
 
+@pytest.mark.parametrize("model", ["claude-opus-5-6", "claude-sonnet-4-6[1m]"])
+def test_a_denial_in_an_open_session_is_not_held_and_breaks_the_next_resume(new_box, model):
+    box, new_box.model = new_box, model
+    box.settings(LOW_GUARD)
+    terminal = grown(box)
+    box.client_settings(permissions={"deny": ["Edit"]})
+    terminal.pump(2.5)
+    box.turn(terminal, "go on")
+    assert was_a_hit(box)
+    terminal.exit()
+    terminal = box.open("--continue")
+    terminal.expect("This resume may miss the cache: denied tool Edit")
+    box.turn(terminal, "go on")
+    assert not was_a_hit(box)
+
+
 def test_agents_md_is_judged_rightly_where_the_prompt_is_not_replayed(box):
     flags = ["--system-prompt-snapshot", "off"] if box.version == NEW else []
     box.model = box.model.removesuffix("[1m]")

@@ -87,8 +87,9 @@ def test_the_clients_own_deadline_calls_a_hold_off(home):
     assert not is_held(bridge)
 
 
-def test_a_denial_counts_from_the_last_call_and_not_from_the_start(home):
-    bridge = Bridge(large(home))
+def test_a_denial_counts_from_the_last_call_and_not_from_the_start(home, monkeypatch):
+    be_the_client(monkeypatch, home, "2.1.266")
+    bridge = Bridge(large(home, version="2.1.266"))
     home.write(".claude/settings.json", {"permissions": {"deny": ["Bash(*)"]}})
     assert status(bridge)["state"] == "cold"
     bridge.session.turn(300_000, 0)
@@ -96,11 +97,20 @@ def test_a_denial_counts_from_the_last_call_and_not_from_the_start(home):
     assert "no input that breaks it" in Bridge(bridge.session.wait(5), "resume").notice
 
 
-def test_a_denial_that_was_told_in_a_message_counts_only_at_a_resume(home):
-    per_message = {"effort": "high", "perTurnEffort": "high"}
+def test_a_resume_on_a_client_without_replay_is_never_called_warm(home, monkeypatch):
+    be_the_client(monkeypatch, home, "2.1.266")
+    bridge = Bridge(Bridge(large(home, version="2.1.266")).session.wait(5), "resume")
+    assert "can miss for that alone" in bridge.notice and status(bridge)["state"] == "unknown"
+    bridge.session.turn(10)
+    assert status(bridge)["state"] == "warm"
+
+
+@pytest.mark.parametrize(("per_turn", "state"), [("high", "warm"), (None, "unknown")])
+def test_a_denial_that_was_told_in_a_message_counts_only_at_a_resume(home, per_turn, state):
+    per_message = {"effort": "high", "perTurnEffort": per_turn}
     bridge = Bridge(large(home).turn(10, **per_message))
     home.write(".claude/settings.json", {"permissions": {"deny": ["Edit"]}})
-    assert status(bridge)["state"] == "warm"
+    assert status(bridge)["state"] == state
     bridge.session.turn(10, **per_message)
     assert status(bridge)["state"] == "warm"
     assert "may miss the cache: denied tool Edit" in Bridge(bridge.session.wait(5), "resume").notice

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 from datetime import datetime
 
-from tests.e2e.harness.mock_api import Reply
+from tests.e2e.harness.mock_api import Reply, is_summary_request
 from tests.e2e.harness.prefix_cache import TTL_SECONDS, prefix_blocks
 from tests.e2e.harness.sandbox import NEW, OLD
 
@@ -103,6 +103,10 @@ class Walk:
         self.terminal.until(lambda: box.is_idle(self.terminal) and not api.script, "the end of the turn")
         self.terminal.pump(0.3)
         body, usage = next((b, u) for b, u in zip(api.requests[count:], api.usages[count:]) if u)
+        if is_summary_request(body):  # the client compacted first, so the context that we judged was never sent
+            print("WALK: the client compacted before a prompt, which is not counted")
+            self.last_request, self.done, self.size, self.turns = None, [], 0, 0
+            return
         sent = sum(usage[f"{name}_tokens"] for name in ("input", "cache_creation_input", "cache_read_input"))
         usd = (sent - ballast) * INPUT_USD[body["model"]] * WRITE_FACTOR[self.ttl] / 1e6
         read, parting = usage["cache_read_input_tokens"], first_difference(self.last_request or body, body)
