@@ -31,21 +31,27 @@ def generate(*arguments: object) -> Path:
 def hook_cases(plugin: Plugin, session: TranscriptBuilder, repository: Path) -> list[Case]:
     folder = plugin.state / "sessions" / session.path.stem
 
-    def case(name: str, event: str, forget: str = "nothing", env: dict[str, str] | None = None, **fields: str) -> Case:
+    def case(name: str, event: str, *forget: str, env: dict[str, str] | None = None, **fields: str) -> Case:
+        """`forget` names notes, left by the other cases, that would turn this one into another."""
+
+        def prepare() -> None:
+            for note in forget:
+                (folder / note).unlink(missing_ok=True)
+
         stdin = plugin.payload(event, session, **fields)
-        return Case(name, plugin.argv(event), plugin.env | (env or {}), stdin, lambda: (folder / forget).unlink(True))
+        return Case(name, plugin.argv(event), plugin.env | (env or {}), stdin, prepare)
 
     plugin.prompt(session, "/cachehooks:setup")
     line = json.loads((plugin.config / "settings.json").read_text())["statusLine"]["command"]
     status = plugin.payload("Status", session)
     return [
         Case("python -c pass", [plugin.root.parent / "empty/bin/python", "-c", "pass"], plugin.env),
-        case("Stop", "Stop", "memos/active"),
+        case("Stop", "Stop", "memos/active", "facts/turn-ended"),
         case("UserPromptSubmit", "UserPromptSubmit", prompt="Go on."),
         Case("status line", [*plugin.shell, line], plugin.env, status),
         Case("kvleak statusline", [PEERS / "python/bin/kvleak", "statusline"], plugin.env, status),
         case("UserPromptSubmit, stale outlook", "UserPromptSubmit", "outlook.json", prompt="Go on."),
-        case("FileChanged", "FileChanged", file_path=str(plugin.tick(session))),
+        case("FileChanged", "FileChanged", "memos/test-alert", file_path=str(plugin.tick(session))),
         case("PreCompact", "PreCompact", trigger="manual"),
         case("SessionEnd", "SessionEnd", session_id="another"),
         case("SessionStart, startup", "SessionStart", source="startup"),

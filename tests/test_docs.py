@@ -59,7 +59,7 @@ def test_links_lead_somewhere():
         for target, anchor in re.findall(r"\]\((?!https)([^)#]*)#?([^)]*)\)", text):
             linked = (path.parent / target).resolve() if target else path
             assert linked.exists(), (path, target)
-            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in PAGES[linked].lower(), (path, anchor)
+            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in PAGES[linked].lower().replace(":", ""), anchor
 
 
 def test_the_json_fields(home):

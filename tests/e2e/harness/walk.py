@@ -1,5 +1,6 @@
 """A seeded user at the real client. What cachehooks says before each prompt is set against the mock's bill."""
 
+import itertools
 import json
 import random
 import time
@@ -62,6 +63,7 @@ class Walk:
         box.client_settings(model=self.models[0], permissions={"allow": ["Read", "Agent"]})
         box.commit()
         self.terminal, self.last_request = box.open(), None
+        self.numbers = itertools.count()  # an earlier hold can still be on the screen, so no prompt is repeated
 
     @property
     def models(self):
@@ -89,7 +91,7 @@ class Walk:
         return self.box.json("status", self.session_id)["sessions"][0]
 
     def prompt(self):
-        box, api, words = self.box, self.box.api, f"prompt number {len(self.prompts)}."
+        box, api, words = self.box, self.box.api, f"prompt number {next(self.numbers)}."
         said = self.said()
         if said["expires_at"]:
             left = datetime.fromisoformat(said["expires_at"].replace("Z", "+00:00")).timestamp() - time.time()
