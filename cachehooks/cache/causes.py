@@ -104,9 +104,16 @@ def _images(previous: Call, call: Call) -> Explanation | None:
     return None
 
 
-def _by_parameters(previous: Call, call: Call) -> Explanation | None:
+def effort_change(previous: Call, call: Call) -> str:
+    """In words, if the rows show one that breaks the cache."""
     if previous.effort and call.effort and previous.effort != call.effort and not call.marks & marks.EFFORT_PER_MESSAGE:
-        return Explanation("params_changed", "effort", f"effort changed from {previous.effort} to {call.effort}")
+        return f"changed from {previous.effort} to {call.effort}"
+    return ""
+
+
+def _by_parameters(previous: Call, call: Call) -> Explanation | None:
+    if change := effort_change(previous, call):
+        return Explanation("params_changed", "effort", f"effort {change}")
     if call.marks & marks.FAST and not previous.marks & marks.FAST:
         return Explanation("params_changed", "fast_mode", "fast mode was turned on")
     return None

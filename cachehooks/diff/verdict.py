@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from typing import NamedTuple
 
+from cachehooks.cache.causes import effort_change
 from cachehooks.cache.misses import Explanation, expired, is_rebuild, lost_tokens
 from cachehooks.cache.prefix import Change, characters_before
 from cachehooks.cache.remedies import CASES, remedy_for
@@ -45,6 +46,8 @@ def _inputs(sides: Sides) -> list[Change]:
             changes.insert(0, Change("tools", "client version", f"changed from {old.version} to {new.version}"))
         if canonical_model(old.model) != canonical_model(new.model):
             changes.insert(0, Change("model", "model", f"changed from {old.model} to {new.model}"))
+        elif not new.request and (effort := effort_change(old, new)):
+            changes = [Change("params", "effort", effort), *(change for change in changes if change.name != "effort")]
     return changes
 
 

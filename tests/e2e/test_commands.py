@@ -37,7 +37,7 @@ def test_the_status_line_is_right_in_a_session_and_after_a_resume(box):
     terminal.expect(r"cache warm \d min \| \$1.\d\d at stake \| read \d\dk, wrote 300k")
     terminal.exit()
     terminal = box.open("--continue")
-    terminal.expect(r"cache warm \d min")
+    terminal.expect(r"cache warm \d min" if box.version == NEW else "cache may miss")
     box.age(400)
     terminal.expect(r"cache cold \| \$1.\d\d at stake")
     assert "app" in box.command("watch").stdout
