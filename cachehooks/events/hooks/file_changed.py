@@ -27,14 +27,14 @@ def handle(event: Event) -> HookReply:
 
 
 def _notify(event: Event, alert: str, is_test: bool) -> HookReply:
+    if current_host() != TERMINAL:  # the timer has notified the desktop
+        return {}
     from cachehooks.live.naming import session_name
     from cachehooks.live.notify import deliver
     from cachehooks.system.client_settings import ClientSettings
 
     project = os.environ.get("CLAUDE_PROJECT_DIR") or event.text("cwd")
     name, shown = session_name(project, event.transcript), ""
-    if current_host() != TERMINAL:  # the timer has notified the desktop
-        return {}
     delivery = deliver(name, alert, ClientSettings(project).notification_channel(), event.text("cachehooks_channel"))
     if is_test:
         shown = f"cachehooks sent a test alert to {delivery.route}."
