@@ -12,7 +12,7 @@ CLIENTS := $(foreach version,2.1.358 2.1.357 2.1.330 2.1.266,$(CACHEHOOKS_TOOLS)
 demo: $(VENV)/libraries
 	@$(RUN) -m cachehooks demo
 
-test: $(VENV)/development $(CLIENTS)
+test: $(VENV)/development $(CLIENTS) $(CACHEHOOKS_TOOLS)/axe/ready
 	$(RUN) -m pytest -n 3 $(ARGS)
 
 lint: $(VENV)/development
@@ -49,6 +49,10 @@ $(VENV)/development: $(VENV)/libraries
 
 $(CACHEHOOKS_TOOLS)/client-%/ready:
 	npm install --silent --no-audit --no-fund --ignore-scripts --prefix $(@D) @anthropic-ai/claude-code@$*
+	touch $@
+
+$(CACHEHOOKS_TOOLS)/axe/ready:
+	npm install --silent --no-audit --no-fund --ignore-scripts --prefix $(@D) axe-core@4.10.3
 	touch $@
 
 $(CACHEHOOKS_TOOLS)/peers/ready:

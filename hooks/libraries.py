@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cachehooks.events.wire import Reply
 
-IMPORTED = ("click", "filelock", "jinja2", "msgspec", "orjson", "pydantic_core", "rich", "tomli")
+IMPORTED = ("click", "filelock", "jinja2", "msgspec", "orjson", "pydantic_core", "rich", "tomli", "tomlkit")
 PINS = os.path.join(os.path.dirname(os.path.abspath(__file__)), "requirements.txt")
 DATA = os.environ.get("CLAUDE_PLUGIN_DATA") or state_path("plugin-data")
 ABI = getattr(sys, "abiflags", "") or "t" * ("free-threading" in sys.version)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from cachehooks.errors import UserError
 from cachehooks.events.event import COMMAND_PREFIX, Event
+from cachehooks.events.slash.controls import CONTROLS
 from cachehooks.events.wire import Effect
 from cachehooks.state.logs import log_error
 from cachehooks.text import plain
@@ -54,14 +55,8 @@ def _words(text: str) -> list[str]:
 
 
 def _route(event: Event, name: str, arguments: list[str]) -> Answer:
-    if name in ("status", "quiet", "keep", "trim"):
-        from cachehooks.events.slash import controls
-
-        if name == "trim":
-            return Answer(*controls.trim(event))
-        if name == "status":
-            return Answer(controls.status(event), [])
-        return Answer((controls.keep if name == "keep" else controls.quiet)(event, arguments), [])
+    if name in CONTROLS:
+        return Answer(*CONTROLS[name](event, arguments))
     has_transcript = os.path.isfile(event.transcript)
     is_filtered = any(word.startswith(("--since", "--until", "--project")) for word in arguments)
     if name == "misses" and not (has_transcript or is_filtered):
