@@ -15,7 +15,7 @@ from cachehooks.errors import UserError
 from cachehooks.text import plain
 
 COMMANDS = (
-    *("status", "watch", "diff", "fingerprints", "report", "misses", "session", "export", "whatif"),
+    *("status", "watch", "diff", "fingerprints", "report", "misses", "session", "context", "export", "whatif"),
     *("setup", "statusline", "doctor", "completion", "demo"),
 )
 

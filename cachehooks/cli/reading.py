@@ -68,7 +68,7 @@ def reads_ledger(with_items: bool = False) -> Callable[[Command], Command]:
             if not ledger.transcripts:
                 for_program = rest.get("as_json", True)
                 click.echo(_nothing_found(paths, ledger, scope), err=for_program)
-                if not for_program:
+                if not (for_program or rest.get("html")):
                     return
             command(ledger=ledger, **rest)
 

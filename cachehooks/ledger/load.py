@@ -94,6 +94,7 @@ class Ledger(NamedTuple):
     files: int
     uncounted_calls: int  # replies that came with no usage
     newest_version: str  # of the client, in any transcript read
+    scope: Scope = EVERYTHING
 
 
 def load_ledger(
@@ -122,7 +123,7 @@ def load_ledger(
     files = {transcript.path for transcript in in_scope} if scope.project else entries
     uncounted = {key: at for path in files for key, at in entries[path].scan.uncounted.items() if key not in counted}
     uncounted_calls = sum(scope.since <= at < scope.until for at in uncounted.values())
-    return Ledger(in_scope, problems, len(found), uncounted_calls, max(versions, key=version_number))
+    return Ledger(in_scope, problems, len(found), uncounted_calls, max(versions, key=version_number), scope)
 
 
 def _is_a_copy(call: Call, original: Call) -> bool:
