@@ -117,7 +117,9 @@ async function onPrompt($, e, next) {
 }
 
 async function onCommand($, e, next) {
-  const { effects } = await ask($, 'BridgeCommand', { prompt: `/${e.command} ${e.args}`, ...e.presentation })
+  const wanted = e.command === 'cachehooks:context' ? { breakdown: 'summary' } : {} // a summary sends no request
+  const usage = await $.session.usage(wanted).catch(() => ({}))
+  const { effects } = await ask($, 'BridgeCommand', { prompt: `/${e.command} ${e.args}`, usage, ...e.presentation })
   if (!effects) return next(e)
   carryOut($, effects)
   return {} // an answer with text would put the command into the next request
