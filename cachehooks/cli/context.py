@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-from collections import Counter
-
 import click
 
-from cachehooks.cli.output import json_option, print_json, print_lines
-from cachehooks.cli.reading import reads_ledger
+from cachehooks.breakdown.charges import charge_ledger
+from cachehooks.breakdown.summary import summarise_charges
+from cachehooks.cli.output import json_option, print_json, print_lines, settings_or_defaults
+from cachehooks.cli.reading import price_book, price_option, reads_ledger
 from cachehooks.ledger.load import Ledger
-from cachehooks.text import tokens
 
 
 @click.command()
 @reads_ledger(with_items=True)
+@click.option("--top", type=click.IntRange(1), default=7, show_default=True, help="Rows in each ranking.")
+@click.option("--brief/--full", help="Brief fits one screen.")
+@price_option
 @json_option
-def context(ledger: Ledger, as_json: bool) -> None:
+def context(ledger: Ledger, top: int, brief: bool, price_as: str | None, as_json: bool) -> None:
     """What fills the context, and what has carrying it cost?"""
-    carried = Counter[str]()
-    for transcript in ledger.transcripts:
-        for session in transcript.sessions().values():
-            for item in session.items:
-                carried[item.kind] += item.tokens * (min(item.left, len(session.calls)) - item.entered)
+    charges = charge_ledger(ledger, price_book(settings_or_defaults(), price_as))
+    breakdown = summarise_charges(charges)
     if as_json:
-        print_json({"kinds": [{"name": name, "carried_tokens": count} for name, count in carried.most_common()]})
+        print_json(breakdown)
     else:
-        print_lines(f"{name:<12} {tokens(count):>6}" for name, count in carried.most_common())
+        from cachehooks.render.context import context_lines
+
+        print_lines(context_lines(breakdown, charges.folders, top, brief))

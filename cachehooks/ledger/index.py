@@ -8,6 +8,7 @@ import zlib
 from typing import BinaryIO, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from cachehooks.cache.health import Failure, find_failures
 from cachehooks.cache.misses import Miss
@@ -19,7 +20,7 @@ from cachehooks.transcript.context import scan_sessions
 from cachehooks.transcript.lineage import Lineage
 from cachehooks.transcript.lines import line_numbers, open_transcript
 from cachehooks.transcript.scan import Scan
-from cachehooks.transcript.session import Item
+from cachehooks.transcript.session import Session
 
 WRITTEN_BY = ("ledger", "cache", "pricing", "transcript", "settings", "system", "errors.py", "evidence.py", "text.py")
 CHECKED_WHOLE_BYTES = 256 * 1024
@@ -46,7 +47,7 @@ class Contents(msgspec.Struct, array_like=True):
 
 
 Stored = TypeVar("Stored", Entry, Contents)
-Items = dict[str, list[Item]]  # by thread
+Items = dict[str, Session]  # by thread, without the calls
 _decode = msgspec.msgpack.Decoder(Entry).decode
 
 
@@ -135,4 +136,4 @@ class Index:
 
 
 def _items_of(file: BinaryIO, scan: Scan) -> Items:
-    return {thread: session.items for thread, session in scan_sessions(file, scan).items()}
+    return {thread: replace(session, calls=[]) for thread, session in scan_sessions(file, scan).items()}

@@ -46,6 +46,8 @@ class Transcript:
         self.session_id = session_id_of(path, scan.session_id)
         self.folder = scan.folder or os.path.dirname(path)
         self.project = folder_name(self.folder)
+        self.label = ""  # who or which machine, if it was read from an export that says so
+        self.is_export = False  # then it has no items
         self.failures = entry.failures
         self.stamp = entry.stamp
         self.endings = {"": scan.main, **scan.sidechains}  # what followed each thread's last call
@@ -77,7 +79,7 @@ class Transcript:
         sessions: dict[str, Session] = {}
         for call in self.all_calls:
             if call.thread not in sessions:
-                sessions[call.thread] = Session([], items.get(call.thread, []))
+                sessions[call.thread] = items.get(call.thread) or Session([], [])
             sessions[call.thread].calls.append(call)
         return sessions
 

@@ -18,6 +18,7 @@ from cachehooks.ledger.figures import (
     Summary,
     TokenClass,
     Totals,
+    Usage,
     Writes,
 )
 from cachehooks.ledger.listings import broken_in, miss_rows, ordinary_cause
@@ -45,7 +46,7 @@ def summarise(ledger: Ledger, book: PriceBook, dearest: int | None) -> Summary:
         uncounted_calls=ledger.uncounted_calls,
         unlogged_compactions=sum(n for bits, n in all_marks.items() if bits & ~marks.UNFINISHED == marks.COMPACTED),
     )
-    classes = _classes(tallies, totals)
+    classes = token_classes(tallies, totals)
     writes = _writes(ledger, book, misses, totals, classes[1].usd)
     broken, remedies = broken_in(ledger, book), advise(ledger, writes, tallies, totals, book)
     return Summary(
@@ -77,7 +78,7 @@ def _breakdown(groups: dict[str, list[Tally]]) -> list[Group]:
     return sorted(rows, key=lambda row: (row.cost_usd or 0, row.cache_read_tokens), reverse=True)
 
 
-def _classes(tallies: list[Tally], totals: Totals) -> list[TokenClass]:
+def token_classes(tallies: list[Tally], totals: Usage) -> list[TokenClass]:
     priced = [(tally, tally.rates) for tally in tallies if tally.rates]
     classes = (
         ("cache_read", totals.cache_read_tokens, sum(rates.cost(read=t.read) for t, rates in priced)),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cachehooks.breakdown.things import KINDS, UNPLACED
 from cachehooks.ledger.figures import Summary, Totals
 from cachehooks.text import counted, money, tokens
 
@@ -11,6 +12,7 @@ CLASS_LABELS = {
     "output": "Output",
     "input": "Uncached input",
 }
+KIND_LABELS = {kind: kind.replace("_", " ").capitalize() for kind in KINDS} | {UNPLACED: "Not placed"}
 DOLLARS = "Dollars are API-equivalent; on a subscription, go by the shares."
 
 

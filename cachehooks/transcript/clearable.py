@@ -19,6 +19,7 @@ DISPOSABLE_ATTACHMENTS = (
 )
 DISPOSABLE_SYSTEM_ROWS = ("informational", "turn_duration", "stop_hook_summary", "api_error")
 LONGEST_EMPTY_VALUE = len("null")
+IMAGE_BLOCKS = ("image", "document")
 IMAGE_BYTES = 4_000  # of text with about as many tokens; the size of its data says nothing
 
 _decode_blocks = msgspec.json.Decoder(list[Block]).decode
@@ -28,18 +29,20 @@ def block_length(block: Block) -> int:
     return len(block.text) if block.type == "text" else IMAGE_BYTES
 
 
-def read_result(block: Block, tool: str) -> tuple[int, bool]:
-    """The result's length, and whether it is plain data: text, with no error or instruction in it."""
+def read_result(block: Block, tool: str) -> tuple[int, bool, bool]:
+    """The result's length, whether it is plain text with no error or instruction, and whether it is mostly images."""
     content = bytes(block.content)
-    length, is_text = len(content), content.startswith(b'"')
+    length, is_text, images = len(content), content.startswith(b'"'), 0
     if content.startswith(b"["):
         try:
             parts = _decode_blocks(content)
         except DECODE_ERRORS:
-            return length, False
+            return length, False, False
         length, is_text = sum(map(block_length, parts)), all(part.type == "text" for part in parts)
+        images = 0 if is_text else sum(part.type in IMAGE_BLOCKS for part in parts)
     from_data_tool = tool in DATA_TOOLS or tool.startswith("mcp__")
-    return length, is_text and from_data_tool and not block.is_error and b"<system-reminder>" not in content
+    is_data = is_text and from_data_tool and not block.is_error and b"<system-reminder>" not in content
+    return length, is_data, 2 * images * IMAGE_BYTES > length
 
 
 def is_silent_hook(row: Row) -> bool:

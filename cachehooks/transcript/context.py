@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from math import inf
 from typing import BinaryIO, NamedTuple
 
@@ -11,16 +12,20 @@ from cachehooks.system.json_text import parse_object
 from cachehooks.transcript import calls as marks
 from cachehooks.transcript import session as kinds
 from cachehooks.transcript.calls import SMALLEST_LOSS, Call
-from cachehooks.transcript.clearable import block_length, is_disposable, is_silent_hook, read_result
+from cachehooks.transcript.clearable import IMAGE_BLOCKS, block_length, is_disposable, is_silent_hook, read_result
 from cachehooks.transcript.lines import lines_backwards, open_transcript
+from cachehooks.transcript.parts import Lengths, attachment_lengths, definition_lengths
 from cachehooks.transcript.rows import MAX_LINE_BYTES, Block, Message, Row, salvage_row
 from cachehooks.transcript.scan import Scan
 from cachehooks.transcript.session import Item, Session
 from cachehooks.transcript.sizes import size_items
-from cachehooks.transcript.thread import Thread
+from cachehooks.transcript.subjects import NO_SUBJECT, Subject, subject_of
+from cachehooks.transcript.thread import COMMAND_NAME, Thread, opening_of
 
 UNSENT_ATTACHMENTS = ("prompt_snapshot", "hook_system_message")
 ROW_WRAPPING_BYTES = 400
+# User rows that no person wrote, by how they start.
+NOTICES = {"<task-notification>": "task_notification", "<local-command-": "command_output", "<bash-std": "shell_output"}
 TRIMS_WITHIN_BYTES = 64 * 2**20
 
 
@@ -34,34 +39,44 @@ class BranchPoint(NamedTuple):
 class Branch:
     """Follows one thread, keeping the items of its live branch."""
 
-    def __init__(self) -> None:
+    def __init__(self, shapes: dict[str, Lengths]) -> None:
         self.session = Session([], [])
+        self.shapes = shapes  # of the whole file, by hash
+        self.next_shape = self.shape = ""
+        self.definitions: dict[Subject, Item] = {}
+        self.skill = ""  # whose text comes in the next meta row
         self.live: list[Item] = []
         self.last_call: Call | None = None
         self.predecessors: list[Call | None] = []
         self.points: dict[str, BranchPoint] = {}  # by parent row, oldest first
         self.aliases: dict[str, str] = {}  # rows that are no message and hang on a branch point
-        self.tools: dict[str, str] = {}
+        self.tools: dict[str, Item] = {}  # the inputs, by tool_use_id
         self.results: dict[str, Item] = {}  # by a result's row, and by the rows that hang on it
         self.latest_result: Item | None = None  # while no other message has followed it
 
     def add_call(self, call: Call) -> None:
+        if self.next_shape != self.shape:
+            self._change_definitions()
         self.predecessors.append(self.last_call)
         self.session.calls.append(call)
         self.last_call = call
 
-    def add_row(self, row: Row, offset: int, length: int) -> None:
+    def add_row(self, row: Row, offset: int, line: bytes) -> None:
         message = row.message
         if row.type == "assistant" and message:
-            self.latest_result = None
+            self.latest_result, self.skill = None, ""
             self._reply(row, message)
         elif row.type == "user" and message:
             self._user(row, message, offset)
         elif row.subtype == "compact_boundary":
             self._cut(BranchPoint(0, None))
             self.points, self.aliases, self.results = {}, {}, {}
+        elif row.type == "api-request-shape":
+            self.shapes[row.shapeHash or ""] = definition_lengths(line)
+        elif row.type == "api-request":
+            self.next_shape = row.shapeHash or ""
         elif row.uuid or row.type == "unreadable":
-            self._other(row, length)
+            self._other(row, line)
 
     def finish(self) -> Session:
         if self.latest_result:  # what follows it may not be written yet
@@ -77,6 +92,27 @@ class Branch:
         self.live.append(item)
         return item
 
+    def _add_named(self, kind: str, length: int, subject: Subject) -> None:
+        item = self._add(kind, length)
+        item.group, item.name = subject
+
+    def _change_definitions(self) -> None:
+        self.shape, number = self.next_shape, len(self.session.calls)
+        if not (lengths := self.shapes.get(self.shape)):
+            return
+        for subject, item in list(self.definitions.items()):
+            if lengths.get(subject) != item.length:
+                self.definitions.pop(subject).left = number
+        for (group, name), length in lengths.items():
+            if (group, name) not in self.definitions:
+                item = self.definitions[group, name] = Item(kinds.PREFIX, length, number, group=group, name=name)
+                self.session.definitions.append(item)
+
+    def agent_type(self, use_id: str) -> str:
+        """Of the subagent that this tool call started; without an id, of the latest one."""
+        uses = (self.tools.get(use_id),) if use_id else reversed(self.tools.values())
+        return next((use.name for use in uses if use and use.group == kinds.SUBAGENT), "")
+
     def _cut(self, point: BranchPoint) -> None:
         for item in self.live[point.items :]:
             item.left = len(self.session.calls)
@@ -88,8 +124,9 @@ class Branch:
             if block.type == "text":
                 self._add(kinds.REPLY, len(block.text))
             elif block.input:
-                item = self._add(kinds.TOOL_INPUT, len(block.input))
-                item.tool = self.tools[_text(block.id)] = block.name or ""
+                item = self.tools[_text(block.id)] = self._add(kinds.TOOL_INPUT, len(block.input))
+                item.tool = block.name or ""
+                item.group, item.name = subject_of(item.tool, block.input)
             elif block.type in ("thinking", "redacted_thinking"):
                 item = self._add(kinds.THINKING, len(block.thinking))
                 item.key, item.row, item.clearable = message.id or "", row.uuid or "", len(message.content or ()) == 1
@@ -107,18 +144,42 @@ class Branch:
             self._hang(row, keeps_result=True)
         else:
             self.latest_result = None
-        kind = kinds.SUMMARY if row.isCompactSummary else kinds.ATTACHMENT if row.isMeta else kinds.PROMPT
-        self._add(kind, len(content.encode()) if isinstance(content, str) else sum(map(block_length, content)))
+        kind, subject = self._author(row, opening_of(message))
+        if isinstance(content, str):
+            self._add_named(kind, len(content.encode()), subject)
+            return
+        self._add_named(kind, sum([block_length(b) for b in content if b.type not in IMAGE_BLOCKS]), subject)
+        for block in content:
+            if block.type in IMAGE_BLOCKS:
+                self._add(kinds.IMAGE, block_length(block))
+
+    def _author(self, row: Row, opening: str) -> tuple[str, Subject]:
+        """The kind and subject of a user row that is no tool result."""
+        if row.isCompactSummary:
+            return kinds.SUMMARY, NO_SUBJECT
+        if notice := next((name for start, name in NOTICES.items() if opening.startswith(start)), ""):
+            return kinds.ATTACHMENT, (kinds.NOTICE, notice)
+        if row.isMeta:
+            skill, self.skill = self.skill, ""
+            return kinds.ATTACHMENT, (kinds.SKILL, skill) if skill else (kinds.NOTICE, "")
+        typed = opening.startswith("<command-message>") and re.search(COMMAND_NAME, opening)
+        self.skill = typed[1] if typed else ""
+        return kinds.PROMPT, (kinds.SKILL, self.skill) if typed else NO_SUBJECT
 
     def _result(self, block: Block, row: Row, offset: int, is_alone: bool) -> Item:
         if block.type != "tool_result":
             return self._add(kinds.ATTACHMENT, block_length(block))
         use_id = _text(block.tool_use_id)
-        tool = self.tools.get(use_id, "")
-        length, is_data = read_result(block, tool)
+        use = self.tools.get(use_id)
+        tool = use.tool if use else ""
+        length, is_data, is_image = read_result(block, tool)
         item = self.results[row.uuid or "-"] = self._add(kinds.TOOL_RESULT, length)
         item.tool, item.key, item.row, item.offset = tool, use_id, row.uuid or "", offset
-        item.clearable = is_data and is_alone and bool(row.uuid)
+        item.clearable, item.is_image = is_data and is_alone and bool(row.uuid), is_image
+        if use:
+            item.group, item.name = use.group, use.name
+            if use.group == kinds.SKILL:
+                self.skill = use.name
         return item
 
     def _follow_rewind(self, parent: str) -> None:
@@ -130,13 +191,16 @@ class Branch:
         elif parent or not self.points:
             self.points[parent] = BranchPoint(len(self.live), self.last_call)
 
-    def _other(self, row: Row, length: int) -> None:
+    def _other(self, row: Row, line: bytes) -> None:
         parent = self.aliases.get(row.parentUuid or "", row.parentUuid)
         if parent and parent in self.points and row.uuid:
             self.aliases[row.uuid] = parent
         self._hang(row, keeps_result=not is_disposable(row))
         if row.attachment and row.attachment.type not in UNSENT_ATTACHMENTS and not is_silent_hook(row):
-            self._add(kinds.ATTACHMENT, len(row.rendered) or max(0, length - ROW_WRAPPING_BYTES))
+            whole = len(row.rendered) or max(0, len(line) - ROW_WRAPPING_BYTES)
+            kind, lengths = attachment_lengths(row.attachment.type or "", line, whole)
+            for subject, length in lengths.items():
+                self._add_named(kind, length, subject)
 
     def _hang(self, row: Row, keeps_result: bool) -> None:
         """The client may tie the row to a result by its parent link or by its place in the file."""
@@ -183,15 +247,20 @@ def _apply_prunes(session: Session, predecessors: list[Call | None]) -> None:
 def scan_sessions(file: BinaryIO, scan: Scan, until: float = inf) -> dict[str, Session]:
     """Runs a new scan, and gives each thread's session by its name."""
     branches: dict[str, Branch] = {}
+    shapes: dict[str, Lengths] = {}
     calls, seen = scan.calls, 0
 
-    def listen(row: Row, thread: Thread, offset: int, length: int) -> None:
+    def listen(row: Row, thread: Thread, offset: int, line: bytes) -> None:
         nonlocal seen
-        branch = branches.get(thread.name) or branches.setdefault(thread.name, Branch())
+        branch = branches.get(thread.name)
+        if branch is None:
+            branch = branches[thread.name] = Branch(shapes)
+            if thread.name and "" in branches:
+                branch.session.agent_type = branches[""].agent_type(_text(row.parentToolUseID))
         if len(calls) > seen:
             branch.add_call(calls[seen])
             seen += 1
-        branch.add_row(row, offset, length)
+        branch.add_row(row, offset, line)
 
     scan.read(file, until, listen)
     return {name: branch.finish() for name, branch in branches.items()}

@@ -46,7 +46,7 @@ class _BlobRow(Struct):
     message: Json
 
 
-def _decode(line: bytes, shape: type[Shaped]) -> Shaped:
+def decode_as(line: bytes, shape: type[Shaped]) -> Shaped:
     try:
         return msgspec.json.decode(line, type=shape)
     except DECODE_ERRORS:
@@ -113,7 +113,7 @@ class RequestLog:
             except (StopIteration, OSError):
                 raise RowsUnusable from None
             try:
-                row = _decode(line, _Key)
+                row = decode_as(line, _Key)
             except RowsUnusable:
                 continue
             self._places.setdefault((row.type, row.id or row.hash or row.shapeHash), (offset, len(line)))
@@ -123,7 +123,7 @@ class RequestLog:
         offset, length = self._place(kind, key)
         with open(self.path, "rb") as file:
             file.seek(offset)
-            return _decode(file.read(length), shape)
+            return decode_as(file.read(length), shape)
 
 
 class Request(NamedTuple):

@@ -104,6 +104,7 @@ class Row(Struct, gc=False):
     promptCacheRequested: Text = None
     id: Text = None
     base: Text = None
+    shapeHash: Text = None
     startTime: float = 0  # of a cost-state row, in ms
     totalDuration: float = 0
 

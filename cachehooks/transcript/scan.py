@@ -32,7 +32,7 @@ from cachehooks.transcript.thread import (
     seconds,
 )
 
-RowListener = Callable[[Row, Thread, int, int], None]  # with the line's offset and length
+RowListener = Callable[[Row, Thread, int, bytes], None]  # with the line's offset, and the line
 
 
 class Scan(Struct, array_like=True, dict=True):
@@ -83,7 +83,7 @@ class Scan(Struct, array_like=True, dict=True):
             if row.uuid:
                 thread.recent_rows.append(row.uuid)
             if listener:
-                listener(row, thread, offset, len(line))
+                listener(row, thread, offset, line)
             offset += len(line)
             if offset >= until:
                 break
@@ -116,7 +116,8 @@ class Scan(Struct, array_like=True, dict=True):
         elif copy.type == "assistant" and message.usage and message.usage.input_tokens is not None:
             self._assistant(copy, message, thread, line, offset)
         if listener:
-            listener(copy, thread, offset, 0)
+            copy.parentToolUseID = row.parentToolUseID
+            listener(copy, thread, offset, b"")
 
     def _uncounted(self, row: Row, message: Message, thread: Thread) -> None:
         """A reply with no counts, as some gateways send."""

@@ -9,7 +9,7 @@ from functools import cache
 
 from cachehooks.transcript import calls as marks
 from cachehooks.transcript.calls import Call
-from cachehooks.transcript.session import OUTPUT_KINDS, THINKING, TOOL_RESULT, Item
+from cachehooks.transcript.session import OUTPUT_KINDS, PREFIX, THINKING, TOOL_RESULT, Item
 
 # Bytes of JSON per token in tool results, by the tokenizer.
 BYTES_PER_TOKEN_FROM_4_7, BYTES_PER_TOKEN_BEFORE = 2.4, 3.1
@@ -40,6 +40,8 @@ class Estimator:
             usual = BLOCK_TOKENS + item.length / ratio
             if item.kind == TOOL_RESULT:
                 usual *= _typical(self._tools[item.tool, usual < SMALL_TOKENS], 1 if usual < SMALL_TOKENS else factor)
+            elif item.kind == PREFIX:  # one of many parts of a block
+                usual -= BLOCK_TOKENS - 1
             item.tokens = item.estimate = int(usual)
             total += item.tokens
         return total

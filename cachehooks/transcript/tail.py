@@ -91,7 +91,7 @@ def _unsent_bytes(file: BinaryIO, last: Scan) -> int:
         return 0
     lengths: list[int] = []
 
-    def measure(row: Row, thread: Thread, offset: int, length: int) -> None:
+    def measure(row: Row, thread: Thread, offset: int, line: bytes) -> None:
         content = row.message.content if row.type == "user" and row.message and not thread.name else None
         if isinstance(content, list):
             lengths.extend(read_result(block, "")[0] for block in content if block.type == "tool_result")

@@ -116,14 +116,14 @@ def on_tool_use(block: Block, thread: Thread) -> None:
 
 def on_synthetic(row: Row, message: Message, thread: Thread) -> None:
     thread.marks |= marks.SYNTHETIC
-    if not row.isApiErrorMessage and _opening(message).startswith("No response requested"):
+    if not row.isApiErrorMessage and opening_of(message).startswith("No response requested"):
         thread.marks |= marks.RESUMED
         thread.interrupted_at = thread.unanswered_at
     thread.awaits_reply = False
     thread.request_at = 0  # a refused request does not touch the cache
 
 
-def _opening(message: Message) -> str:
+def opening_of(message: Message) -> str:
     """The first characters of a message's text."""
     content = message.content
     if isinstance(content, list) and content:
@@ -145,7 +145,7 @@ def on_user(row: Row, message: Message, thread: Thread) -> None:
         if type(content) is list and any(block.type == "image" for block in content):
             _on_image(thread)
         thread.blocks += len(content) if type(content) is list and content else 1
-        _on_text(row, _opening(message), thread)
+        _on_text(row, opening_of(message), thread)
     at = seconds(row)
     if at > thread.user_at:
         thread.user_at = at
