@@ -19,7 +19,7 @@ from cachehooks.ledger.load import Ledger, Transcript
 from cachehooks.pricing.book import PriceBook
 from cachehooks.system.json_text import read_json
 from cachehooks.system.workers import CAN_FORK, map_on_all_cores
-from cachehooks.transcript.calls import TRIMMED
+from cachehooks.transcript.calls import COMPACTED
 from cachehooks.transcript.find import SUFFIX
 from cachehooks.transcript.session import BUILT_IN_TOOL, PREFIX, SERVER, SKILL, Item, Session
 from cachehooks.transcript.subjects import Subject, as_name
@@ -158,7 +158,7 @@ def _charge_thread(
             rest.carried += rest_sent
             rest.usd += rest_sent * read_usd + rest_fresh * extra_usd
             rest.miss_usd += rest_fresh * extra_usd * missed
-    is_new_at = [call.id in own and not call.marks & TRIMMED for call in calls]  # a trim adds the old items again
+    is_new_at = [call.id in own and not call.marks & COMPACTED for call in calls]  # what it keeps enters again
     prefix.settle(charges.things, is_new_at)
     history.settle(charges.things, is_new_at)
     return total

@@ -8,19 +8,18 @@ from typing import BinaryIO, NamedTuple
 
 from msgspec import Raw
 
-from cachehooks.system.json_text import parse_object
 from cachehooks.transcript import calls as marks
 from cachehooks.transcript import session as kinds
 from cachehooks.transcript.calls import SMALLEST_LOSS, Call
 from cachehooks.transcript.clearable import IMAGE_BLOCKS, block_length, is_disposable, is_silent_hook, read_result
-from cachehooks.transcript.lines import lines_backwards, open_transcript
+from cachehooks.transcript.lines import lines_backwards, lines_of, open_transcript
 from cachehooks.transcript.parts import Lengths, attachment_lengths, definition_lengths
-from cachehooks.transcript.rows import MAX_LINE_BYTES, Block, Message, Row, salvage_row
+from cachehooks.transcript.rows import Block, Message, Row, salvage_row
 from cachehooks.transcript.scan import Scan
 from cachehooks.transcript.session import Item, Session
 from cachehooks.transcript.sizes import size_items
 from cachehooks.transcript.subjects import NO_SUBJECT, Subject, subject_of
-from cachehooks.transcript.thread import COMMAND_NAME, Thread, opening_of
+from cachehooks.transcript.thread import COMMAND_NAME, Thread, is_summary, opening_of
 
 UNSENT_ATTACHMENTS = ("prompt_snapshot", "hook_system_message")
 ROW_WRAPPING_BYTES = 400
@@ -155,7 +154,7 @@ class Branch:
 
     def _author(self, row: Row, opening: str) -> tuple[str, Subject]:
         """The kind and subject of a user row that is no tool result."""
-        if row.isCompactSummary:
+        if is_summary(row):
             return kinds.SUMMARY, NO_SUBJECT
         if notice := next((name for start, name in NOTICES.items() if opening.startswith(start)), ""):
             return kinds.ATTACHMENT, (kinds.NOTICE, notice)
@@ -275,8 +274,9 @@ def _last_summary(path: str, end: float) -> int:
             if offset < end and row and row.subtype == "compact_boundary" and not row.isSidechain:
                 newest = newest or offset
                 file.seek(offset + len(line))
-                first = parse_object(file.readline(MAX_LINE_BYTES)) or {}
-                if newest - offset > TRIMS_WITHIN_BYTES or (first.get("isCompactSummary") and "copyOf" not in first):
+                rows = filter(None, map(salvage_row, lines_of(file)))
+                first = next((row for row in rows if row.message), row)
+                if newest - offset > TRIMS_WITHIN_BYTES or (first.isCompactSummary and not first.copyOf):
                     return offset
     return 0 if newest <= TRIMS_WITHIN_BYTES else newest
 

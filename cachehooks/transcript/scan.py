@@ -172,8 +172,8 @@ class Scan(Struct, array_like=True, dict=True):
         if not total:
             if usage.input_tokens is None and usage.output_tokens is None:
                 self.unreadable.append(offset)
-            elif thread.marks & marks.COMPACTED:  # a trim appends the old rows again with their counts zeroed
-                thread.marks |= marks.TRIMMED
+            elif thread.marks & marks.COMPACTED:  # the rows that it kept come again, with their counts zeroed
+                thread.marks |= 0 if thread.summarised else marks.TRIMMED
                 thread.awaits_reply = False
             else:
                 self._uncounted(row, message, thread)

@@ -51,6 +51,7 @@ class Thread(Struct, array_like=True):
     rewound_to: str = ""  # a row; it counts only with the REWOUND mark
     searched_tools: bool = False
     size_after_compaction: int = 0
+    summarised: bool = False  # the latest compaction wrote a summary, whatever else it kept
     recent_rows: list[str] = []
 
     @property
@@ -157,8 +158,15 @@ def _on_image(thread: Thread) -> None:
         thread.marks |= marks.NEW_IMAGE
 
 
+def is_summary(row: Row) -> bool:
+    """Of a user row with text. A hooks module can add to the client's summary."""
+    return bool(row.isCompactSummary) or row.rowSource == "hook"
+
+
 def _on_text(row: Row, opening: str, thread: Thread) -> None:
-    if row.isCompactSummary or (row.isMeta and not opening.startswith("<local-command-")):
+    if row.isCompactSummary and not row.copyOf:
+        thread.summarised = True
+    if is_summary(row) or (row.isMeta and not opening.startswith("<local-command-")):
         return
     if not opening.startswith(f"{INTERRUPTED} by user for tool use"):  # a tool that is refused sends nothing
         thread.interrupted_at = thread.unanswered_at
@@ -206,7 +214,7 @@ def on_event(row: Row, thread: Thread) -> None:
             thread.marks |= marks.RESTARTED
     elif row.subtype == "compact_boundary":
         thread.marks = thread.marks & ~marks.TRIMMED | marks.COMPACTED
-        thread.images = 0
+        thread.images, thread.summarised = 0, False
         thread.size_after_compaction = (row.compactMetadata and row.compactMetadata.postTokens) or 0
     elif row.subtype == "microcompact_boundary":
         thread.marks |= marks.PRUNED

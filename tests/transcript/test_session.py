@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cachehooks.transcript import calls as marks
 from cachehooks.transcript.context import read_session
-from cachehooks.transcript.session import NEVER, TOOL_RESULT
+from cachehooks.transcript.session import NEVER, SUMMARY, TOOL_RESULT
 from tests.support.sessions import with_results
 
 TEXT = "x" * 4000
@@ -100,3 +101,13 @@ def test_the_items_add_up_to_the_growth_of_the_context(home, steps):
         output = next_output
     items = read_session(str(session.save().path)).items
     assert sum(item.tokens for item in items if item.entered and item.left == NEVER) == session.cached - 30_000 + output
+
+
+@pytest.mark.parametrize(("copy", "mark"), [({}, 0), ({"copyOf": "an earlier row"}, marks.TRIMMED)])
+def test_a_summary_with_kept_rows_and_a_modules_addition_is_no_trim_and_no_prompt(home, copy, mark):
+    session = with_results(home, 2).compact().row("attachment", attachment={"type": "date"})
+    session.prompt("the summary", isCompactSummary=True, **copy).prompt("added", rowSource="hook")
+    session.call(0, 0, output=0, tool="Read", usage={"input_tokens": 0}).tool_result(TEXT).call(35_000)
+    read = read_session(str(session.save().path))
+    assert read.calls[-1].marks & (marks.COMPACTED | marks.TRIMMED | marks.PROMPT) == marks.COMPACTED | mark
+    assert len(read.live((SUMMARY,))) == 2
