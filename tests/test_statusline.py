@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cachehooks.statusline.json_edit import value_text, with_member
+from cachehooks.system.json_edit import value_text, with_member
 from tests.support.plugin import copy_plugin
 from tests.support.sessions import large
 

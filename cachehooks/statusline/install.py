@@ -2,16 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import shutil
-import stat
-from pathlib import Path
-from typing import Any
 
-from cachehooks.errors import UserError
-from cachehooks.statusline.json_edit import value_text, with_member
 from cachehooks.statusline.launcher import (
     launcher_in,
     original_record,
@@ -23,29 +17,13 @@ from cachehooks.statusline.launcher import (
 )
 from cachehooks.system import files
 from cachehooks.system.client_settings import user_settings_path
+from cachehooks.system.json_edit import value_text, with_member
 from cachehooks.system.json_text import dig, dumps, read_json
 from cachehooks.system.paths import state_path
+from cachehooks.system.user_files import NO_FILE, read_user_settings, write_user_file
 
 KEY = "statusLine"
 REFRESH_SECONDS = 5
-NO_FILE = "{}\n"
-
-
-def _read_settings() -> tuple[Path, str, dict[str, Any]]:
-    path = Path(user_settings_path()).resolve()  # a link into someone's dotfiles stays a link
-    try:
-        text = path.read_bytes().decode() if path.exists() else ""
-        text = text if text.strip() else NO_FILE
-        settings = json.loads(text.removeprefix("\ufeff"))
-    except ValueError as error:
-        raise UserError(f"{path} is not valid JSON ({error}). Nothing was changed.") from None
-    if not isinstance(settings, dict):
-        raise UserError(f"{path} does not hold a JSON object. Nothing was changed.")
-    return path, text, settings
-
-
-def _write_settings(path: Path, text: str) -> None:
-    files.write_whole(str(path), text.encode(), stat.S_IMODE(path.stat().st_mode) if path.exists() else None)
 
 
 def _command() -> str:
@@ -70,14 +48,14 @@ def _calls_the_launcher_from_a_script(command: object) -> bool:
 
 
 def install() -> str:
-    path, text, settings = _read_settings()
+    path, text, settings = read_user_settings()
     theirs = settings[KEY] if isinstance(settings.get(KEY), dict) else {}
     if found := launcher_in(theirs.get("command")):
         write_launcher(_record_behind(found))
         if os.path.realpath(os.path.dirname(path_of(found))) == os.path.realpath(state_path("statusline")):
             return "The status line is already set up."
         command = found.string[: found.start()] + quoted_launcher() + found.string[found.end() :]
-        _write_settings(path, with_member(text, KEY, dumps({**theirs, "command": command})))
+        write_user_file(path, with_member(text, KEY, dumps({**theirs, "command": command})))
         return "The status line was set up in another folder, and now runs from this one."
     if _calls_the_launcher_from_a_script(theirs.get("command")):
         write_launcher(original_record(files.read_object(record_path())))
@@ -94,13 +72,13 @@ def install() -> str:
         "command": _command(),
         "refreshInterval": interval,
     }
-    _write_settings(path, with_member(text, KEY, dumps(ours)))
+    write_user_file(path, with_member(text, KEY, dumps(ours)))
     what = "now follows your own status line" if saved_command(record) else "is now your status line"
     return f"Cache health {what}. --undo reverts."
 
 
 def undo() -> str:
-    path, text, settings = _read_settings()
+    path, text, settings = read_user_settings()
     if not (found := launcher_in(dig(settings, KEY, "command"))):
         return "The status line is not the one that cachehooks set up, so nothing was changed."
     record = _record_behind(found)
@@ -109,7 +87,7 @@ def undo() -> str:
     if restored == NO_FILE and record.get("had_file") is False:
         path.unlink()
     else:
-        _write_settings(path, blank if restored == NO_FILE and isinstance(blank, str) else restored)
+        write_user_file(path, blank if restored == NO_FILE and isinstance(blank, str) else restored)
     shutil.rmtree(state_path("statusline"), ignore_errors=True)
     was_edited = found.string != f"(. {found[0]}); exit 0"
     return "The status line is back as it was." + (f" Your edited command was: {found.string}" if was_edited else "")
