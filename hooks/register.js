@@ -2,12 +2,16 @@
 // When Python cannot answer, each handler leaves the event to the client, except that no marked /compact may run.
 
 const MARKER = 'cachehooks: '
+const NOT_NOW = 'cachehooks left the history alone.'
+const LOWERED_AT_MOST_MS = 5000
 
 const outlookPaths = {} // by session id
 let reachesPython = false
 let origin = ''
 let expiryAtLastReply
 let runningOrder
+let lowered // while the window is lowered: the order, the value before, and what waits for its return
+const watches = {} // by agent id; that of the main thread is empty
 const queue = []
 let wake = () => {}
 
@@ -56,9 +60,8 @@ function ping($, prompt) {
     .catch(() => ({ failed: true }))
 }
 
-async function report($, order, { usage = {}, failed = false }) {
-  const counts = Object.fromEntries(Object.entries(usage).filter(([, count]) => Number.isInteger(count)))
-  carryOut($, (await ask($, 'BridgeSpent', { order, usage: counts, failed })).effects)
+async function report($, order, { usage, failed }) {
+  carryOut($, (await ask($, 'BridgeSpent', { order, usage, failed })).effects)
 }
 
 // The client refuses $.command.run from inside another event, so one loop, started with the session, does the rest.
@@ -82,12 +85,15 @@ async function work($) {
   }
 }
 
+async function readOutlook($) {
+  return JSON.parse(await $.fs.read(outlookPaths[await $.session.id()]))
+}
+
 // Spares the start of Python on the usual prompt. If the outlook is stale, the ordinary hook still holds.
 async function mayBeHeld($) {
   try {
     const now = (await $.clock.now()) / 1000
-    const outlook = JSON.parse(await $.fs.read(outlookPaths[await $.session.id()]))
-    return outlook.phases.some(phase => phase.hold && phase.start <= now)
+    return (await readOutlook($)).phases.some(phase => phase.hold && phase.start <= now)
   } catch {
     return true
   }
@@ -125,21 +131,64 @@ async function onCommand($, e, next) {
   return {} // an answer with text would put the command into the next request
 }
 
+// The client lets nothing compact in mid-turn but its own threshold, so the window is lowered until it has looked.
+async function lowerWindow($, { window, order }) {
+  const mine = (lowered = { order, before: await $.env.get('CLAUDE_CODE_AUTO_COMPACT_WINDOW') })
+  mine.restored = new Promise(resolve => (mine.release = resolve))
+  $.clock.after(LOWERED_AT_MOST_MS, () => lowered === mine && restoreWindow($))
+  await $.env.set('CLAUDE_CODE_AUTO_COMPACT_WINDOW', String(window))
+}
+
+async function restoreWindow($) {
+  const { order, before, release } = lowered
+  lowered = undefined
+  await $.env.set('CLAUDE_CODE_AUTO_COMPACT_WINDOW', before).finally(release)
+  return order
+}
+
+// A child process would inherit the lowered window. If the loop that it was lowered for is here, it went unheeded.
+async function withOwnWindow($, e, next) {
+  if (lowered) await (lowered.order.agent === (e.agentId ?? e.agent_id ?? '') ? restoreWindow($) : lowered.restored)
+  return next(e)
+}
+
+async function onToolsAnswered($, e, next) {
+  const result = await next(e)
+  const agent = e.agent_id ?? ''
+  if (!(agent in watches)) watches[agent] = (await readOutlook($).catch(() => ({}))).watch
+  const watch = watches[agent]
+  if (!watch) return result
+  const context = agent ? 0 : (await $.session.usage()).context.tokens
+  if (--watch.calls > 0 && !(context >= watch.context)) return result
+  const reply = await ask($, 'BridgeTurn', { agent, last_tool: e.tool_calls.at(-1).tool_use_id })
+  watches[agent] = reply.watch
+  if (reply.lower && !lowered) await lowerWindow($, reply.lower)
+  return result
+}
+
 async function onCompact($, e, next) {
-  if (!e.instructions?.startsWith(MARKER)) return next(e)
-  const order = runningOrder
-  const reply = await ask($, 'BridgeCompact', { order, rows: e.messages.map(message => message.handle) })
+  const agent = e.agentId ?? ''
+  const isMarked = e.instructions?.startsWith(MARKER)
+  if (lowered && (e.trigger !== 'auto' || lowered.order.agent !== agent)) return { skip: NOT_NOW }
+  if (e.trigger === 'precompute') return next(e)
+  const order = lowered ? await restoreWindow($) : isMarked ? runningOrder : null
+  const reply = await ask($, 'BridgeCompact', { order, agent, rows: e.messages.map(message => message.handle) })
+  if (order !== null && !reply.replace && !reply.summarise) return { skip: reply.skip ?? NOT_NOW }
   if (reply.replace) {
+    if (watches[agent]) watches[agent].calls = 0
     const kept = e.messages.filter(message => !reply.remove.includes(message.handle))
     return { messages: kept.map(message => reply.replace[message.handle] ?? message) }
   }
-  if (!reply.summarise) return { skip: reply.skip ?? e.instructions }
   let result
   try {
-    return (result = await next({ ...e, instructions: '' }))
+    result = await next(isMarked ? { ...e, instructions: '' } : e)
   } finally {
-    await report($, order, { usage: result?.usage, failed: !result?.messages })
+    if (order) await report($, order, { usage: result?.usage, failed: !result?.messages })
   }
+  if (result.messages && watches[agent]) watches[agent].calls = 0
+  if (!(result.messages && reply.words)) return result
+  const [summary, ...kept] = result.messages
+  return { ...result, messages: [summary, { role: 'user', text: reply.words, toolUses: [] }, ...kept] }
 }
 
 async function onLoad($, e, next) {
@@ -180,6 +229,13 @@ export function register(on) {
   })
   on('classic.UserPromptSubmit', ($, e, next) => next(tagged(e)))
   on('classic.FileChanged', onFileChanged)
+  on('classic.PostToolBatch', onToolsAnswered)
+  on('classic.Stop', withOwnWindow)
+  on('tool.call', withOwnWindow)
+  on('turn.complete', ($, e, next) => {
+    delete watches[e.agentId ?? '']
+    return withOwnWindow($, e, next)
+  })
   on('prompt.submit', onPrompt)
   on('session.*', { id: /./ }, onLoad) // naming session.load would make 2.1.330 reject the whole module
   on('command.run', { command: /^cachehooks:/ }, onCommand)

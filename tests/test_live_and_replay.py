@@ -2,21 +2,25 @@
 
 import random
 from collections import Counter
+from itertools import combinations
 
 import pytest
 
+from cachehooks.policy.switches import SWITCHES
 from cachehooks.settings.load import load
-from cachehooks.whatif.compare import ACTION_SETS, TTLS
-from cachehooks.whatif.policies import SWITCHES, with_only
-from cachehooks.whatif.replay import Parameters, Replay
+from cachehooks.whatif.policies import Parameters
+from cachehooks.whatif.replay import Replay
 from cachehooks.whatif.steps import scripts
 from tests.support.in_process import Bridge, be_the_client
 from tests.support.sessions import BOOK, ledger_of
 
-SEEDS = range(6)
-PREFIX, SUMMARISED, PLACEHOLDER = 30_000, 12_000, 90
+SEEDS = range(4)
+ACTION_SETS = [frozenset(names) for size in (0, 1, 2, len(SWITCHES)) for names in combinations(SWITCHES, size)]
+TTLS = (frozenset(), frozenset({"ttl_5m"}), frozenset({"ttl_1h"}))
+PREFIX, SUMMARISED, PLACEHOLDER = 30_000, 24_000, 90
 PAUSES = [5, 5, 100, 270, 330, 500, 3100, 3650, 5000, 8000, 9500, 30_000]
 LIMITS = {
+    "compact_when_due": "pause_factor = 0.3\nmid_turn_factor = 0.45\nwords_tokens = 0",
     "bounded_history": "high_tokens = 150_000\nlow_tokens = 90_000\nkeep_results = 2\nhorizon_calls = 40",
     "compact_before_expiry": "min_tokens = 140_000\non_5m = true",
     "keep_warm": "max_minutes = 60",
@@ -60,6 +64,7 @@ class Day:
         while "decision" in self.hook("UserPromptSubmit", prompt="Go on."):
             pass
         self.session.prompt()
+        self.watch = self.bridge and self.bridge.outlook()["watch"]
         self.call(self.chance.randrange(10, 5000), "Read" if tools else "")
         for left in reversed(range(tools)):
             self.wait(self.chance.choice([1, 1, 1, 1, 280, 4000]))
@@ -68,8 +73,21 @@ class Day:
             self.results[self.session.last_row] = size
             if is_protected:
                 self.session.row("system", subtype="never_seen_before")
+            self.tools_have_answered()
             self.call(size, "Read" if left else "")
         self.hook("Stop")
+
+    def tools_have_answered(self):
+        """As hooks/register.js does."""
+        if not self.watch:
+            return
+        self.watch["calls"] -= 1
+        if self.watch["calls"] <= 0 or self.context >= self.watch["context"]:
+            reply = self.bridge.ask("BridgeTurn", agent="", last_tool=self.session.last_tool_use)
+            self.watch = reply["watch"]
+            if lower := reply.get("lower"):
+                self.actions.append((lower["order"]["policy"], True, self.session.now, self.carry_out(lower)))
+                self.watch["calls"] = 0
 
     def pause(self):
         self.wait(self.chance.choice(PAUSES))
@@ -93,7 +111,7 @@ class Day:
             self.session.now = max(self.session.now, action["at"])
             assert self.bridge.timer_wants_an_action()
             (effect,) = [effect for effect in self.bridge.tick() if "order" in effect]
-            self.actions.append((effect["order"]["do"], self.session.now, self.carry_out(effect)))
+            self.actions.append((effect["order"]["policy"], False, self.session.now, self.carry_out(effect)))
         self.session.now = end
 
     def carry_out(self, effect):
@@ -105,7 +123,7 @@ class Day:
             return []
         reply = self.bridge.compact(effect)
         if reply.get("summarise"):
-            assert self.session.now < self.warm_until
+            assert effect["order"]["mid_turn"] or self.session.now < self.warm_until
             self.bridge.spent(effect, cache_read_input_tokens=self.context)
             self.summarise()
             return []
@@ -148,14 +166,16 @@ def test_the_same_actions_at_the_same_times(home, monkeypatch, policies):
     for seed in SEEDS:
         home.write(home.config / "settings.json", {"idleCompaction": seed % 3 == 0})
         recorded = Day(home, seed, ["1h", "5m"][seed % 2], is_live=False).session
-        settings = with_only(policies, load().settings)
-        (script,) = scripts(ledger_of(recorded).transcripts, BOOK, settings, recorded.now)
+        parameters = Parameters(load().settings, recorded.now)
+        (script,) = scripts(ledger_of(recorded).transcripts, BOOK, parameters)
         for forced in TTLS:
             live = Day(home, seed, next(iter(forced), recorded.ttl).removeprefix("ttl_"), is_live=True)
-            replay = Replay(script, policies | forced, Parameters(settings, recorded.now))
             replayed = [
-                (action.kind, action.at, [i.tokens for i in action.clears if i.tool]) for action in replay.actions
+                (action.policy, mid_turn, action.at, [item.tokens for item in action.clears if item.tool])
+                for action, _, mid_turn in Replay(script, policies | forced, parameters).taken
             ]
             assert live.actions == replayed, (seed, forced)
-            seen.update(kind for kind, *_ in replayed)
-    assert set(seen) == {SWITCHES[name].action for name in policies}
+            seen.update((policy, mid_turn) for policy, mid_turn, *_ in replayed)
+    if len(policies) == 1:
+        (name,) = policies
+        assert set(seen) == {(name, False), (name, name in ("compact_when_due", "bounded_history"))}

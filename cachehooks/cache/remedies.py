@@ -54,6 +54,12 @@ class Case(NamedTuple):
 
 
 CASES = {
+    "exported": Case(
+        NOBODY_KNOWN,
+        "in an export without evidence",
+        "The export does not hold the evidence. Export again, or run `cachehooks misses` where it happened.",
+        "none",
+    ),
     "break": Case(
         USER,
         "after a break",

@@ -11,6 +11,7 @@ from cachehooks.settings.schema import Guard, Warn
 from cachehooks.transcript.calls import FAST, TTL_5M
 
 SUMMARY_TOKENS = 5_500  # summaries run to about 12,300 characters
+REREAD_TOKENS = 12_000  # what the calls after a compaction add by reading files again
 PING_PROMPT_TOKENS = 30
 UNKNOWN_PRICES = Tiers(USUAL_RATIOS, USUAL_RATIOS)
 

@@ -14,10 +14,11 @@ from cachehooks.cli.reading import price_book, price_option, reads_ledger
 from cachehooks.errors import UserError
 from cachehooks.ledger.load import Ledger
 from cachehooks.settings.schema import Settings
+from cachehooks.system.client_settings import SMALL_WINDOW_TOKENS, SMALLEST_WINDOW_TOKENS
 from cachehooks.text import parse_count, plain
 from cachehooks.whatif.compare import compare_policies
 from cachehooks.whatif.growth import fit_growth, project_session
-from cachehooks.whatif.replay import Parameters
+from cachehooks.whatif.policies import Parameters
 
 
 class Count(click.IntRange):
@@ -36,6 +37,10 @@ SETTING_OPTIONS = {
     "low_tokens": ("bounded_history", "low_tokens", COUNT),
     "keep_results": ("bounded_history", "keep_results", COUNT),
     "horizon_calls": ("bounded_history", "horizon_calls", COUNT),
+    "pause_seconds": ("compact_when_due", "pause_seconds", AMOUNT),
+    "pause_factor": ("compact_when_due", "pause_factor", AMOUNT),
+    "mid_turn_factor": ("compact_when_due", "mid_turn_factor", AMOUNT),
+    "words_tokens": ("compact_when_due", "words_tokens", COUNT),
     "compact_min_tokens": ("compact_before_expiry", "min_tokens", COUNT),
     "compact_on_5m": ("compact_before_expiry", "on_5m", click.BOOL),
     "keep_minutes": ("keep_warm", "max_minutes", AMOUNT),
@@ -62,6 +67,9 @@ def _with_options(settings: Settings, options: dict[str, Any]) -> Settings:
 @reads_ledger(with_items=True)
 @setting_options
 @click.option("--summary-tokens", type=COUNT, default=0, help="Charge bounded history for a summary per batch.")
+@click.option(
+    "--window-tokens", type=Count(SMALLEST_WINDOW_TOKENS, 10**6), default=SMALL_WINDOW_TOKENS, help="Of compact_window."
+)
 @click.option("--prunes-within", type=COUNT, metavar="CALLS", help="Move a prune at most this far.")
 @click.option("--session", help="The session whose next turns to price (default: the latest).")
 @price_option
@@ -75,7 +83,9 @@ def whatif(ledger: Ledger, session: str | None, price_as: str | None, as_json: b
         if len(matches) != 1:
             raise UserError(f"'{plain(session)}' matches {len(matches)} of the sessions read; it must match one.")
         session = matches.pop()
-    parameters = Parameters(settings, time.time(), options["summary_tokens"], options["prunes_within"])
+    parameters = Parameters(
+        settings, time.time(), options["summary_tokens"], options["prunes_within"], options["window_tokens"]
+    )
     result = compare_policies(ledger, book, parameters)
     result.growth, result.projection = fit_growth(ledger, book), project_session(ledger, book, session)
     if as_json:

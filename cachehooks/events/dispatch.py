@@ -31,6 +31,7 @@ HANDLERS = {
     "BridgeCommand": "bridge.command",
     "BridgePrompt": "bridge.dialog",
     "BridgeTick": "bridge.tick",
+    "BridgeTurn": "bridge.turn",
     "BridgeCompact": "bridge.compaction",
     "BridgeSpent": "bridge.spent",
     "BridgeRewind": "bridge.rewind",

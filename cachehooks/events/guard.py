@@ -3,19 +3,12 @@
 from __future__ import annotations
 
 from cachehooks.events.event import Event
-from cachehooks.system.host import TERMINAL, current_host
+from cachehooks.system.host import MACHINE_OPENINGS, TERMINAL, current_host
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cachehooks.live.shapes import Outlook
 
-MACHINE_OPENINGS = (
-    "<task-notification",
-    "<teammate-message",
-    "<cross-session-message",
-    "<channel ",
-    "Another Claude session sent a message",
-)
 PERSON_ORIGINS = ("", "composer", "bridge", "sdk")
 
 

@@ -5,6 +5,9 @@ The prompt path imports this only for type checking. msgspec checks requests aga
 
 from typing import Literal, Optional, TypedDict, Union
 
+from msgspec import Struct
+
+from cachehooks.live.shapes import Limits
 from cachehooks.policy.pause import ActionKind
 
 
@@ -20,9 +23,12 @@ class Order(TypedDict):
     """An action on its way through the bridge. It comes back with the request that checks it, or reports on it."""
 
     do: ActionKind
+    policy: str  # or the user's choice: "dialog", "trim" or "away"
     gap: str
     at: float
-    chosen: bool  # by the user, and not by the planner
+    context: int
+    mid_turn: bool
+    agent: str  # empty for the main thread
     then: str  # said when it is done
 
 
@@ -45,6 +51,13 @@ class Compact(TypedDict):
 
 
 Effect = Union[Log, Suggest, Ping, Compact]
+
+
+class Lower(TypedDict):
+    """Starts an action in mid-turn: with this window the client compacts before its next request."""
+
+    window: int
+    order: Order
 
 
 class Choice(TypedDict):
@@ -81,23 +94,33 @@ class Notification(TypedDict):
 class BridgeReply(TypedDict, total=False):
     outlook: str  # its path
     effects: list[Effect]
+    watch: Optional[Limits]  # when to send the next BridgeTurn; never, if null
+    lower: Lower
     notify: Notification  # for the client's own channel
     dialog: Dialog
     replace: dict[str, Placeholder]  # by row
     remove: list[str]  # rows
     summarise: bool
+    words: str  # a user message to put after the summary
     skip: str
 
 
-class CompactRequest(TypedDict):
-    order: Order
+class TurnRequest(TypedDict):
+    agent: str
+    last_tool: str  # its tool_use_id
+
+
+# A plugin that runs in place is updated under its open sessions, whose bridge leaves out the newer fields.
+class CompactRequest(Struct, kw_only=True):
+    order: Optional[Order]  # null for the client's own compaction, or the user's
+    agent: str = ""
     rows: list[Optional[str]]  # the messages that the client holds
 
 
-class SpentRequest(TypedDict):
+class SpentRequest(Struct):
     order: Order
-    usage: dict[str, int]  # in the API's names; empty if no request was made
-    failed: bool
+    usage: dict[str, object] = {}  # in the API's names; empty if no request was made
+    failed: bool = False
 
 
 class RewindRequest(TypedDict):

@@ -8,9 +8,10 @@ from cachehooks.cache.misses import Miss, extra_cost
 from cachehooks.cache.remedies import CASES, is_past, remedy_for
 from cachehooks.ledger.figures import Advice, Totals, Writes
 from cachehooks.ledger.load import Ledger, Transcript
-from cachehooks.ledger.savings import SMALL_WINDOW_TOKENS, hour_premium, saving_of, small_window_saving
+from cachehooks.ledger.savings import hour_premium, saving_of, small_window_saving
 from cachehooks.ledger.tally import LONG_CONTEXT_TOKENS, Tally
 from cachehooks.pricing.book import PriceBook
+from cachehooks.system.client_settings import SMALL_WINDOW_TOKENS
 from cachehooks.text import counted, money, share, tokens
 from cachehooks.transcript.calls import Call
 
@@ -60,7 +61,7 @@ def _for_long_contexts(ledger: Ledger, tallies: list[Tally], book: PriceBook) ->
     text = (
         f"Long histories: reading beyond {tokens(LONG_CONTEXT_TOKENS)} tokens cost {money(long_reads)}. "
         f'Set "autoCompactWindow": {SMALL_WINDOW_TOKENS} in settings.json, at the price of the detail lost in '
-        f"{counted(compactions, 'compaction')}; or use /clear between tasks."
+        f"{counted(compactions, 'compaction')}. `cachehooks whatif` weighs that against policies that interrupt less."
     )
     return Advice("long_histories", "you", saved, 0, text)
 

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from cachehooks.cache.clock import COMPACTED_TOKENS, prefix_size
+from cachehooks.cache.clock import prefix_size
 from cachehooks.cache.misses import Miss, extra_cost
 from cachehooks.cache.remedies import CASES
-from cachehooks.cache.stakes import UNKNOWN_PRICES, Stakes
+from cachehooks.cache.stakes import REREAD_TOKENS, UNKNOWN_PRICES, Stakes
 from cachehooks.ledger.load import Ledger, Transcript
 from cachehooks.ledger.tally import Tally
 from cachehooks.pricing.book import PriceBook
 from cachehooks.settings.schema import KeepWarm, Warn
+from cachehooks.system.client_settings import COMPACTS_BELOW_WINDOW, SMALL_WINDOW_TOKENS
 from cachehooks.transcript import calls as marks
 from cachehooks.transcript.calls import TTL_5M, Call
-
-SMALL_WINDOW_TOKENS, COMPACTS_BELOW_WINDOW = 200_000, 33_000
 
 
 def _stakes(context: int, call: Call, transcript: Transcript, book: PriceBook) -> Stakes:
@@ -57,7 +56,7 @@ def small_window_saving(ledger: Ledger, book: PriceBook) -> tuple[float, int]:
             size, is_warm = min(size, call.context), call.id not in transcript.misses
             if size - removed > limit:
                 stakes = _stakes(size - removed, call, transcript, book)
-                left = stakes.after_compaction + COMPACTED_TOKENS
+                left = stakes.after_compaction + REREAD_TOKENS
                 saved -= stakes.summary(is_warm) + is_warm * rates.miss_cost(left, stakes.ttl)
                 removed, count = size - left, count + 1
             saved += rates.cost(read=removed) if is_warm else rates.write_cost(removed, call.ttl)

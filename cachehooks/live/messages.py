@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 from cachehooks.cache.stakes import Stakes
+from cachehooks.live.choices import Option, all_options, plain_options
 from cachehooks.live.situation import Situation
+from cachehooks.policy.due import full_price, saving_per_call
 from cachehooks.policy.pause import CLIENT_COMPACTS_BEFORE_EXPIRY
 from cachehooks.system.versions import supports
 from cachehooks.text import local_time, money, named, tokens
 
 LOSSES = "drops Claude's earlier thinking, and after a resume /rewind restores no code from before it"
+CHEAPEST = " (cheapest)"
+WELCOME = (
+    "cachehooks is on, and speaks only when money is at stake. Try /cachehooks:status, /cachehooks:whatif for what "
+    "you could save, and /cachehooks:setup for a status line."
+)
 
 
 def size(stakes: Stakes) -> str:
@@ -22,11 +29,21 @@ def size_and_price(stakes: Stakes) -> str:
 def heads_up(situation: Situation) -> str:
     stakes = situation.stakes
     if stakes.priced:
-        compared = f"about {money(stakes.compaction(warm=True))} in all, against {money(stakes.rewrite)}"
+        compared = f"about {money(stakes.compaction(warm=True))} in all; a rewrite later costs {money(stakes.rewrite)}"
     else:
-        compared = f"about {tokens(stakes.after_compaction)} to rewrite, against {tokens(stakes.context)}"
+        compared = f"it leaves about {tokens(stakes.after_compaction)} to rewrite; without it, all of them"
     until = local_time(situation.clock.expires_at or 0)
     return f"Cache warm until {until} ({size(stakes)}). Away longer? /compact first: {compared}."
+
+
+def overdue(situation: Situation) -> str:
+    stakes, burden = situation.stakes, situation.burden
+    if stakes.priced:
+        saving = money(100 * saving_per_call(stakes, burden))
+        gain = f"costs about {money(full_price(stakes, burden))} in all, and saves {saving} per further 100 calls"
+    else:
+        gain = f"spares {tokens(100 * (stakes.context - burden.floor))} tokens per further 100 calls"
+    return f"Each call re-reads {size(stakes)}. /compact {gain}. /cachehooks:apply does it for you."
 
 
 def _client_compacts(situation: Situation) -> bool:
@@ -58,11 +75,17 @@ def why_cold(situation: Situation, expired: bool) -> str:
     return f"{subject} {'will' if clock.will_miss else 'may'} miss the cache: {named(clock.breakers)} changed"
 
 
-def _cold_options(stakes: Stakes, send: str) -> str:
-    if not stakes.priced:
-        return f"{send} and rewrites it all. /compact now still pays one pass. /clear drops the history."
-    compact = f"/compact now still pays one pass: about {money(stakes.compaction(warm=False))} in all."
-    return f"{send}: {money(stakes.rewrite)}. {compact} /clear drops the history."
+def _cold_options(stakes: Stakes, options: list[Option], send: str) -> str:
+    sentences = []
+    for option in options:
+        usd, mark = money(option.usd), CHEAPEST * option.is_cheapest
+        what, price, unpriced = {
+            "send": (send, f": {usd}", " and rewrites it all"),
+            "trim": (f"/cachehooks:trim first leaves {tokens(option.context)}", f": about {usd}", ""),
+            "compact": ("/compact now still pays one pass", f": about {usd} in all", ""),
+        }[option.kind]
+        sentences.append(f"{what}{price + mark if stakes.priced else unpriced}.")
+    return f"{' '.join(sentences)} /clear drops the history."
 
 
 def cold_fact(situation: Situation, expired: bool) -> str:
@@ -76,7 +99,7 @@ def hold(situation: Situation, expired: bool) -> str:
     send = (
         "Enter again sends" if supports(situation.client.version or "9", "prompt restore") else "Up, then Enter sends"
     )
-    return f"{cold_fact(situation, expired)}\n{_cold_options(situation.stakes, send)}"
+    return f"{cold_fact(situation, expired)}\n{_cold_options(situation.stakes, plain_options(situation.stakes), send)}"
 
 
 def cold_line(situation: Situation, expired: bool) -> str:
@@ -93,7 +116,8 @@ def resume_notice(situation: Situation) -> str:
     if (action := situation.next_action) and action.clears and action.at <= situation.now:
         return f"{why_cold(situation, expired)} ({size_and_price(stakes)}). Old tool results are trimmed first."
     if expired or situation.clock.breakers:
-        return f"{cold_fact(situation, expired)} {_cold_options(stakes, 'The next prompt sends it')}"
+        options = _cold_options(stakes, all_options(situation), "The next prompt sends it")
+        return f"{cold_fact(situation, expired)} {options}"
     until = local_time(situation.clock.expires_at or 0)
     but = f" But {situation.clock.doubt}." if situation.clock.doubt else ""
     return f"Cache warm until {until} ({size(stakes)}), and no input that breaks it is known to have changed.{but}"

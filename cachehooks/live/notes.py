@@ -11,6 +11,8 @@ from cachehooks.system.paths import safe_name, state_path
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cachehooks.live.shapes import (
+        Away,
+        Carried,
         Compacting,
         Done,
         ModelSwitch,
@@ -35,6 +37,8 @@ class Facts:
         self.ended = Flags(folder, "ended")  # by the client's identity
         self.quiet = Flag(folder, "quiet")
         self.keep_until = Note(folder, "keep", "until", NOT_ASKED)
+        self.away: Note[Away] = Note(folder, "away", "away", {"gap": "", "until": 0})
+        self.awaits_background = Flag(folder, "background")
         self.done: Note[Done] = Note(folder, "done", "done", {"gap": "", "pings": 0, "pinged_after": 0, "failed": []})
         self.rewind: Note[Rewind] = Note(folder, "rewind", "rewind", {"gap": "", "end": 0})
         self.maybe_rewound = Flags(folder, "maybe-rewound")  # by gap
@@ -51,10 +55,14 @@ class Memos:
     def __init__(self, folder: str) -> None:
         self.active = Note(folder, "active", "gap", "")  # a prompt or a compaction is on its way in this gap
         self.timer = Note(folder, "timer", "process", "")
+        self.timer_version = Note(folder, "timer-version", "version", "")
         self.has_schedules = Flag(folder, "has-schedules")
         self.switches: Note[Switches] = Note(
             folder, "switches", "switches", {"call": "", "stamps": [], "sent": {}, "seen": {}, "deferred": []}
         )
+        self.carried: Note[Carried] = Note(folder, "carried", "carried", {"call": "", "floor": 0, "tokens": 0})
+        self.own_compaction = Flag(folder, "own-compaction")  # which the bridge reports
+        self.suggested_compact = Flag(folder, "suggested-compact")
         self.test_alert = Flag(folder, "test-alert")
         self.started_actions = Flags(folder, "action")
 

@@ -80,7 +80,7 @@ def _forget_last_process(notes: SessionNotes, start: Start) -> None:
     ):
         notes.memos.switches.write(inherited.read())
     if not is_open(notes, earlier := read_start(notes)) or earlier.client == start.client:
-        for note in (notes.memos.active, notes.facts.rewind, notes.facts.model):
+        for note in (notes.memos.active, notes.facts.rewind, notes.facts.model, notes.facts.awaits_background):
             note.drop()
         notes.facts.turn_ended.claim()
 

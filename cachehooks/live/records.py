@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from cachehooks.live.notes import SessionNotes
 from cachehooks.live.situation import Situation
 from cachehooks.state.receipts import RECEIPTS, Receipt
+from cachehooks.transcript.calls import Call
 
 
-def write_receipt(situation: Situation, action: str, at: float, usage: Mapping[str, int], cleared: int = 0) -> None:
-    if call := situation.clock.call:
+def write_receipt(
+    notes: SessionNotes, call: Call | None, action: str, at: float, usage: Mapping[str, int], cleared: int = 0
+) -> None:
+    if call:
         receipt = Receipt(
             action=action,
             at=at,
@@ -22,7 +26,7 @@ def write_receipt(situation: Situation, action: str, at: float, usage: Mapping[s
             read_tokens=usage.get("cache_read_input_tokens", 0),
             output_tokens=usage.get("output_tokens", 0),
         )
-        RECEIPTS.add(situation.notes.id, receipt)
+        RECEIPTS.add(notes.id, receipt)
 
 
 def note_ping(situation: Situation, after: float) -> None:

@@ -8,12 +8,13 @@ from cachehooks.cache.clock import OWN_RULES
 from cachehooks.live import messages
 from cachehooks.live.notes import SessionNotes
 from cachehooks.live.outlook import inputs_of
-from cachehooks.live.shapes import Outlook, Phase, Scheduled
+from cachehooks.live.shapes import Limits, Outlook, Phase, Scheduled
 from cachehooks.live.situation import Situation
 from cachehooks.live.start import read_start
-from cachehooks.policy.planner import NO_END
+from cachehooks.policy.planner import NO_END, watch
 from cachehooks.system import files
 from cachehooks.system.client_settings import settings_files
+from cachehooks.system.versions import supports
 from cachehooks.text import money, tokens
 from cachehooks.transcript.calls import TTL_5M, last_turn
 
@@ -50,6 +51,7 @@ def refresh(notes: SessionNotes, transcript: str, now: float) -> tuple[Situation
         figures=_figures(situation),
         phases=[_phase(situation, start) for start in sorted(starts | {min(clock.surely_cold_at, NO_END)})],
         action=_scheduled(situation, lifetime),
+        watch=_watch(situation),
     )
     with contextlib.suppress(OSError):
         files.write_object(notes.outlook_path, outlook)
@@ -61,7 +63,17 @@ def _scheduled(situation: Situation, lifetime: str) -> Scheduled | None:
         return None
     alert_from = action.at + ACTION_STARTS_WITHIN_SECONDS if action.kind in ("ping", "compact") else 0
     key = f"{action.kind}-{lifetime}"
-    return Scheduled(kind=action.kind, at=action.at, until=action.until, key=key, alert_from=alert_from)
+    return Scheduled(
+        kind=action.kind, policy=action.policy, at=action.at, until=action.until, key=key, alert_from=alert_from
+    )
+
+
+def _watch(situation: Situation) -> Limits | None:
+    """Only the bridge reads this, and under some hosts it loads after SessionStart."""
+    pause = situation.pause
+    client = pause.client._replace(edits=supports(pause.client.version, "history edits"))
+    limits = watch(pause._replace(client=client), situation.settings)
+    return limits and Limits(calls=limits.calls, context=limits.context)
 
 
 def _phase(situation: Situation, start: float) -> Phase:

@@ -22,10 +22,18 @@ class Scheduled(TypedDict):
     """The planner's next action."""
 
     kind: ActionKind
+    policy: str
     at: float
     until: float
     key: str  # claimed when it is started
     alert_from: float  # it makes the alert needless, unless it has still not started by then; 0 if it does not
+
+
+class Limits(TypedDict):
+    """A `Watch`, as the bridge gets it."""
+
+    calls: int
+    context: int
 
 
 class Inputs(TypedDict):
@@ -55,6 +63,7 @@ class Outlook(TypedDict):
     figures: list[str]
     phases: list[Phase]
     action: Scheduled | None
+    watch: Limits | None
 
 
 class Done(TypedDict):
@@ -64,6 +73,19 @@ class Done(TypedDict):
     pings: int
     pinged_after: float  # seconds from the start of the last call to the last ping
     failed: list[str]
+
+
+class Carried(TypedDict):
+    """The burden as of one call, so that only later ones need reading."""
+
+    call: str
+    floor: int
+    tokens: int
+
+
+class Away(TypedDict):
+    gap: str  # it ends with the return
+    until: float
 
 
 class Rewind(TypedDict):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from functools import cached_property
 from math import inf
 
@@ -12,6 +13,7 @@ from cachehooks.live.notes import NOT_ASKED, SessionNotes
 from cachehooks.live.shapes import Done
 from cachehooks.live.start import read_start
 from cachehooks.policy import planner
+from cachehooks.policy.burden import Burden, burden_after, no_burden
 from cachehooks.policy.pause import Action, Client, Pause
 from cachehooks.pricing.book import PriceBook
 from cachehooks.settings.load import load
@@ -97,17 +99,47 @@ class Situation:
 
         return read_session(self.transcript, self._end).live(TRIMMED_KINDS)
 
+    @cached_property
+    def burden(self) -> Burden:
+        """The whole history is read once; after that the tail has all that is new."""
+        memo, calls, prefix = self.notes.memos.carried, self.tail.calls, self.clock.prefix
+        if not calls or self.clock.compacted:
+            return no_burden(prefix)
+        known, ids = memo.read(), [call.id for call in calls]
+        if known["call"] in ids:
+            burden = burden_after(
+                Burden(known["floor"], known["tokens"]), calls[ids.index(known["call"]) + 1 :], prefix
+            )
+        else:
+            calls = calls_since(self.transcript, 0) or calls
+            burden = burden_after(no_burden(prefix), calls, prefix)
+        if known["call"] != calls[-1].id:
+            with contextlib.suppress(OSError):
+                memo.write({"call": calls[-1].id, "floor": burden.floor, "tokens": burden.tokens})
+        return burden
+
     @property
     def client(self) -> Client:
         version = self.start.version or (self.clock.call.version if self.clock.call else "")
         acts = self.start.bridged
-        return Client(acts, acts and supports(version, "trim"), version, self.start.idle_compaction)
+        return Client(acts, acts and supports(version, "history edits"), version, self.start.idle_compaction)
 
     @property
     def pause(self) -> Pause:
-        until = self.notes.facts.keep_until.read()
-        keep_until = None if until == NOT_ASKED else until
-        return Pause(self.clock, self.stakes, self.client, lambda: self.items, keep_until, self.done["failed"])
+        facts = self.notes.facts
+        away, until = facts.away.read(), facts.keep_until.read()
+        if away["gap"] == self.clock.gap and away["until"]:
+            until = away["until"]
+        return Pause(
+            self.clock,
+            self.stakes,
+            self.client,
+            lambda: self.items,
+            lambda: self.burden,
+            None if until == NOT_ASKED else until,
+            self.done["failed"],
+            awaits_background=facts.awaits_background.is_set(),
+        )
 
     @cached_property
     def next_action(self) -> Action | None:

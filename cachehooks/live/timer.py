@@ -34,15 +34,20 @@ def main(session_id: str) -> None:
 
 def run(notes: SessionNotes) -> None:
     born = time.time()
-    next_ring = born
+    next_ring, has_failed = born, False
     time.sleep(WATCHER_READY_SECONDS)
     while is_open(notes, start := read_start(notes)) and start.host != UNATTENDED:
         now = time.time()
         if not start.client and now - max(born, changed_at(start.transcript)) > ORPHAN_SECONDS:
             return
-        if look(notes, start, now) and now >= next_ring:
-            notes.ring()
-            next_ring = now + RING_AGAIN_SECONDS
+        try:
+            if look(notes, start, now) and now >= next_ring:
+                notes.ring()
+                next_ring = now + RING_AGAIN_SECONDS
+        except OSError as error:  # as when Windows holds a file for a while
+            if not has_failed:
+                log_error("timer", error)
+            has_failed = True
         time.sleep(POLL_SECONDS)
 
 

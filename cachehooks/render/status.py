@@ -6,7 +6,9 @@ from typing import Any
 
 from cachehooks.live import messages
 from cachehooks.live.situation import Situation
+from cachehooks.policy.switches import SWITCHES, switched_on
 from cachehooks.render.layout import wrap
+from cachehooks.system.versions import supports
 from cachehooks.text import duration, local_time, money, utc_time
 
 
@@ -23,6 +25,8 @@ def status_fields(situation: Situation) -> dict[str, Any]:
         "stake_usd": stakes.usd(stakes.stake),
         "compact_usd": stakes.usd(stakes.compaction(situation.is_warm)),
         "why_unknown": situation.why_unknown or None,
+        "policies": switched_on(situation.settings),
+        "muted": situation.is_muted,
     }
 
 
@@ -46,7 +50,22 @@ def status_lines(situation: Situation) -> list[str]:
             lines.append(f"{size}{', which has no known price' if clock.ttl else ''}.")
         if stakes.priced and stakes.compaction_pays and state != "unknown":
             lines.append(f"/compact now: about {money(stakes.compaction(situation.is_warm))} in all.")
-    return [part for line in lines for part in wrap(line)]
+    return [part for line in (*lines, _what_is_on(situation)) for part in wrap(line)]
+
+
+def _what_is_on(situation: Situation) -> str:
+    sentences, on, version = [], switched_on(situation.settings), situation.client.version
+    if on:
+        sentences.append(f"On: {', '.join(on)}.")
+    if idle := [name for name in on if version and not supports(version, SWITCHES[name].needs)]:
+        sentences.append(f"Client {version} is too old for {', '.join(idle)}.")
+    if (until := situation.pause.keep_until) is not None and not 0 < until < situation.now:
+        sentences.append(f"Kept warm until {local_time(until)}." if until else "Keep-warm is off in this session.")
+    if (action := situation.next_action) and action.at < situation.now + 86_400:
+        sentences.append(f"Next, if the session stays idle: {action.kind} at {local_time(action.at)}.")
+    if situation.is_muted:
+        sentences.append("Muted in this session; /cachehooks:quiet off undoes it.")
+    return " ".join(sentences)
 
 
 def by_urgency(situation: Situation) -> tuple[bool, float, float]:

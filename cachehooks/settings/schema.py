@@ -32,6 +32,14 @@ class BoundedHistory(NamedTuple):
     horizon_calls: int = 100
 
 
+class CompactWhenDue(NamedTuple):
+    enabled: bool = False
+    pause_seconds: float = 60
+    pause_factor: float = 1
+    mid_turn_factor: float = 2
+    words_tokens: int = 4_000
+
+
 class CompactBeforeExpiry(NamedTuple):
     enabled: bool = False
     min_tokens: int = 100_000
@@ -56,6 +64,7 @@ class Settings(NamedTuple):
     guard: Guard = Guard()
     trim: Trim = Trim()
     bounded_history: BoundedHistory = BoundedHistory()
+    compact_when_due: CompactWhenDue = CompactWhenDue()
     compact_before_expiry: CompactBeforeExpiry = CompactBeforeExpiry()
     keep_warm: KeepWarm = KeepWarm()
     prices: dict[str, Price] = {}  # noqa: RUF012 (never changed)

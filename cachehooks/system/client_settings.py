@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Mapping
 from functools import cached_property
@@ -11,8 +12,13 @@ from cachehooks.system.files import read_bounded
 from cachehooks.system.host import is_on
 from cachehooks.system.json_text import dig, read_json
 from cachehooks.system.paths import config_dir
+from cachehooks.text import parse_count
 
 TTL_SWITCHES = ("FORCE_PROMPT_CACHING_5M", "CLAUDE_CODE_PROMPT_CACHE_TTL", "promptCacheTtl", "ENABLE_PROMPT_CACHING_1H")
+
+
+DEFAULT_WINDOW_TOKENS, SMALL_WINDOW_TOKENS, SMALLEST_WINDOW_TOKENS = 400_000, 200_000, 100_000
+COMPACTS_BELOW_WINDOW = 33_000
 
 
 def user_settings_path() -> str:
@@ -99,8 +105,20 @@ class ClientSettings:
     def notification_channel(self) -> str:
         return str(self.get("preferredNotifChannel") or self.account.get("preferredNotifChannel") or "")
 
+    def _is_off(self, key: str) -> bool:
+        return self.get(key) is False or self.account.get(key) is False
+
+    def allows_auto_compaction(self) -> bool:
+        is_disabled = any(is_on(self.variable(name)) for name in ("DISABLE_COMPACT", "DISABLE_AUTO_COMPACT"))
+        return not (is_disabled or self._is_off("autoCompactEnabled"))
+
     def allows_idle_compaction(self) -> bool:
-        if any(is_on(self.variable(name)) for name in ("DISABLE_COMPACT", "DISABLE_AUTO_COMPACT")):
-            return False
-        keys = ("idleCompaction", "autoCompactEnabled")
-        return all(self.get(key) is not False and self.account.get(key) is not False for key in keys)
+        return self.allows_auto_compaction() and not self._is_off("idleCompaction")
+
+    def compaction_window(self, model: str = "") -> int | None:
+        """The one that the user chose."""
+        variable = self.variable("CLAUDE_CODE_AUTO_COMPACT_WINDOW")
+        for chosen in (variable, self.get("modelSettings", model, "autoCompactWindow"), self.get("autoCompactWindow")):
+            with contextlib.suppress(ValueError, OverflowError):
+                return int(parse_count(str(chosen)))
+        return None

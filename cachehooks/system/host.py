@@ -5,6 +5,14 @@ from __future__ import annotations
 import os
 
 TERMINAL, APP, UNATTENDED = "terminal", "app", "unattended"
+# How a prompt starts that no person typed.
+MACHINE_OPENINGS = (
+    "<task-notification",
+    "<teammate-message",
+    "<cross-session-message",
+    "<channel ",
+    "Another Claude session sent a message",
+)
 
 
 def current_host() -> str:

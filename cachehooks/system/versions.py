@@ -17,8 +17,9 @@ SINCE = {
     "tool replay": (2, 1, 350),  # an upgrade from 2.1.345 still changed the default effort and a beta
     "rewind event": (2, 1, 357),
     "prompt restore": (2, 1, 358),
-    "trim": (2, 1, 358),  # a resume by 2.1.286 to 2.1.330 undoes a trim; those in between are untested
+    "history edits": (2, 1, 358),  # a resume by 2.1.286 to 2.1.330 undoes them; those in between are untested
 }
+NEWEST = "2.1.358"  # whose defaults the replay knows
 
 
 @cache

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import accumulate
 from math import inf
 from typing import NamedTuple
 
@@ -11,17 +12,21 @@ from msgspec import Struct
 
 from cachehooks.cache.clock import prefix_size
 from cachehooks.cache.misses import Miss, shrinkage
+from cachehooks.cache.stakes import Stakes
 from cachehooks.ledger.load import Transcript
-from cachehooks.policy.planner import calm_limits
+from cachehooks.policy import planner
+from cachehooks.policy.pause import CLIENT_COMPACTS_FROM_TOKENS
 from cachehooks.pricing.book import PriceBook
+from cachehooks.pricing.models import canonical_model
 from cachehooks.pricing.rates import Rates, Tiers
 from cachehooks.settings.schema import Settings
-from cachehooks.system.client_settings import ClientSettings
+from cachehooks.system.client_settings import COMPACTS_BELOW_WINDOW, DEFAULT_WINDOW_TOKENS, ClientSettings
 from cachehooks.transcript import calls as marks
-from cachehooks.transcript.calls import SMALLEST_LOSS, Call
-from cachehooks.transcript.session import TRIMMED_KINDS, Item, Session
+from cachehooks.transcript.calls import SMALLEST_LOSS, TTL_1H, Call
+from cachehooks.transcript.session import PROMPT, TOOL_RESULT, TRIMMED_KINDS, Item
+from cachehooks.transcript.sizes import BLOCK_TOKENS, bytes_per_token
 from cachehooks.transcript.thread import Thread
-from cachehooks.whatif.policies import SWITCHES, with_only
+from cachehooks.whatif.policies import TODAYS_CLIENT, UPPER_BOUNDS, Parameters, Policies
 
 UNPRICED = Tiers(Rates(0, 0, 0, 0, 0), Rates(0, 0, 0, 0, 0))
 
@@ -35,53 +40,127 @@ class Gap(NamedTuple):
     mid_turn: bool
 
 
+class Usage(Struct, frozen=True, gc=False):
+    """Of a run of ordinary hits."""
+
+    calls: int = 0
+    input: int = 0
+    write: int = 0
+    write_1h: int = 0
+    read: int = 0
+    output: int = 0
+
+
+NO_USAGE = Usage()
+
+
+def usage_of(calls: list[Call]) -> Usage:
+    fresh = write = write_1h = read = output = 0
+    for call in calls:
+        fresh += call.input
+        write += call.write
+        write_1h += call.write_1h
+        read += call.read
+        output += call.output
+    return Usage(len(calls), fresh, write, write_1h, read, output) if calls else NO_USAGE
+
+
 class Step(Struct, gc=False):
     call: Call
     tiers: Tiers
     number: int  # of the call in its session
+    end: int  # the calls after it and before this number are ordinary hits in mid-turn
     gap: Gap | None = None  # before the call
     lost: int = 0
     cause: str = ""
     shrunk: int = 0
-    # The ordinary hits that follow, up to the next step.
-    hits: int = 0
-    hits_input: int = 0
-    hits_write: int = 0
-    hits_write_1h: int = 0
-    hits_read: int = 0
-    hits_output: int = 0
+    hits: Usage = NO_USAGE
+
+
+class ClientChoices(NamedTuple):
+    """What the user's settings leave of the newest client's defaults."""
+
+    auto_compaction: bool
+    idle_compaction: bool
+    window: int
+    summary_ttl: int
 
 
 class Script(Struct):
     """What a replay plays."""
 
-    steps: list[Step]
-    items: list[Item]  # those that a trim can take
+    calls: list[Call]
     prefix: int
     is_main: bool
-    idle_compaction: bool
-    summary_ttl: int
+    client: ClientChoices
+    steps: list[Step] = []
+    matter: Policies = frozenset()  # no other policy can change its cost
+    smallest: dict[str, float] = {}  # by policy: the context below which it does not act
+    items: list[Item] = []  # those that a trim can take
+    words: list[int] = []  # the tokens of the user's own words before each call, and after the last
     last_gap: Gap | None = None  # if the session has not gone on
     side_passes_usd: float = 0
 
+    def hit_as_step(self, number: int, tiers: Tiers) -> Step:
+        call = self.calls[number]
+        return Step(call, tiers, number, number + 1, Gap(self.calls[number - 1], tiers, [], mid_turn=True))
 
-def scripts(transcripts: Iterable[Transcript], book: PriceBook, settings: Settings, now: float) -> Iterator[Script]:
-    @cache
-    def client_choices(folder: str) -> tuple[bool, int]:
-        client = ClientSettings(folder)
-        return client.allows_idle_compaction(), client.side_ttl_seconds()
 
+def _client_choices(client: ClientSettings, model: str) -> ClientChoices:
+    window = max(DEFAULT_WINDOW_TOKENS, client.compaction_window(canonical_model(model)) or 0)
+    return ClientChoices(
+        client.allows_auto_compaction(), client.allows_idle_compaction(), window, client.side_ttl_seconds()
+    )
+
+
+def scripts(transcripts: Iterable[Transcript], book: PriceBook, parameters: Parameters) -> Iterator[Script]:
+    settings_in = cache(ClientSettings)
+    choices: Callable[[str, str], ClientChoices] = cache(
+        lambda folder, model: _client_choices(settings_in(folder), model)
+    )
     for transcript in transcripts:
-        own = {call.id for call in transcript.calls}
-        for name, session in transcript.sessions().items():
-            items = [item for item in session.items if item.kind in TRIMMED_KINDS]
-            is_main, prefix = not (name or transcript.is_subagent), prefix_size(session.calls[0])
-            script = Script([], items, prefix, is_main, *client_choices(transcript.folder))
-            _add_steps(script, session, own, transcript.misses, book, settings)
-            if (last := session.calls[-1]).id in own:
-                script.last_gap = _last_gap(last, script.steps[-1].tiers, transcript.endings[name], now)
-            if script.steps:
-                yield script
+        own, sessions = {call.id for call in transcript.calls}, cache(transcript.sessions)
+        threads: dict[str, list[Call]] = {}
+        for call in transcript.all_calls:
+            threads.setdefault(call.thread, []).append(call)
+        for name, calls in threads.items():
+            is_main, client = not (name or transcript.is_subagent), choices(transcript.folder, calls[-1].model)
+            script = Script(calls, prefix_size(calls[0]), is_main, client)
+            _add_steps(script, own, transcript.misses, book, parameters.settings)
+            if not script.steps:
+                continue
+            if calls[-1].id in own and name in transcript.endings:
+                script.last_gap = _last_gap(calls[-1], script.steps[-1].tiers, transcript.endings[name], parameters.now)
+            _add_limits(script, parameters)
+            if script.smallest:
+                _add_items(script, sessions()[name].items)
+            yield script
+
+
+def _add_limits(script: Script, parameters: Parameters) -> None:
+    peak = max([call.context + call.output for call in script.calls])
+    limits: dict[str, float] = {
+        TODAYS_CLIENT: CLIENT_COMPACTS_FROM_TOKENS,
+        "compact_window": parameters.window_tokens - COMPACTS_BELOW_WINDOW,
+    }
+    for tiers in {step.tiers for step in script.steps} - {UNPRICED}:
+        stakes = Stakes(peak, script.prefix, TTL_1H, tiers)
+        for name, size in planner.smallest_contexts(stakes, parameters.settings).items():
+            if script.is_main or name == "compact_when_due":
+                limits[name] = min(size, limits.get(name, size))
+    script.smallest = {name: size for name, size in limits.items() if size <= peak}
+    ttls = ("ttl_5m", "ttl_1h") if script.is_main else ("subagent_ttl_1h",)
+    missed = any(step.lost for step in script.steps)
+    script.matter = frozenset((*script.smallest, *ttls, *(UPPER_BOUNDS if missed else ())))
+
+
+def _add_items(script: Script, items: list[Item]) -> None:
+    said, ratio = [0] * (len(script.calls) + 1), bytes_per_token(script.calls[-1].model)
+    for item in items:
+        if item.kind == PROMPT or (item.kind == TOOL_RESULT and item.tool == "AskUserQuestion"):
+            said[min(item.entered + 1, len(script.calls))] += BLOCK_TOKENS + int(item.length / ratio)
+    script.words = list(accumulate(said))
+    script.items = [item for item in items if item.kind in TRIMMED_KINDS] if script.is_main else []
 
 
 def _spans(after: Call, closed_at: float, opened_at: float, end: float) -> list[tuple[float, float]]:
@@ -104,41 +183,34 @@ def _last_gap(last: Call, tiers: Tiers, ending: Thread, now: float) -> Gap | Non
     return Gap(last, tiers, _spans(last, closed_at, 0, now), ending.open_tools > 0)
 
 
-def _add_steps(
-    script: Script, session: Session, own: set[str], misses: dict[str, Miss], book: PriceBook, settings: Settings
-) -> None:
+def _add_steps(script: Script, own: set[str], misses: dict[str, Miss], book: PriceBook, settings: Settings) -> None:
     """A fork's first own call, or the first inside a date range, still has a call before it."""
-    calm_seconds, calm_tokens = calm_limits(with_only(SWITCHES, settings))
-    step = None
-    for number, call in enumerate(session.calls):
+    calm_seconds, step = planner.calm_seconds(settings), None
+    for number, call in enumerate(script.calls):
         if call.id not in own:
             step = None
             continue
         tiers = book.tiers(call.model, call.marks) or UNPRICED
         for side in call.side_passes:
             script.side_passes_usd += (book.for_call(side) or UNPRICED.usual).call_cost(side)
-        previous = session.calls[number - 1]
+        previous = script.calls[number - 1]
         if (
             step
+            and call.marks & (marks.TOOL_RESULT | marks.COMPACTED | marks.RESUMED) == marks.TOOL_RESULT
             and call.started - previous.started < calm_seconds
-            and (call.marks & marks.TOOL_RESULT or previous.context + previous.output <= calm_tokens)
             and tiers is step.tiers
             and call.context <= tiers.long_above
             and call.first_context - previous.context > -SMALLEST_LOSS
             and call.read
             and call.id not in misses
-            and not call.marks & marks.COMPACTED
         ):
-            step.hits += 1
-            step.hits_input += call.input
-            step.hits_write += call.write
-            step.hits_write_1h += call.write_1h
-            step.hits_read += call.read
-            step.hits_output += call.output
+            step.end += 1
             continue
-        script.steps.append(step := Step(call, tiers, number))
+        script.steps.append(step := Step(call, tiers, number, number + 1))
         if number:
             step.gap = _gap(previous, book.tiers(previous.model, previous.marks) or UNPRICED, call)
             step.shrunk = 0 if call.marks & marks.COMPACTED else shrinkage(previous, call)
             if miss := misses.get(call.id):
                 step.lost, step.cause = miss.lost, miss.cause
+    for step in script.steps:
+        step.hits = usage_of(script.calls[step.number + 1 : step.end])

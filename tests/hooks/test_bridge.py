@@ -58,7 +58,7 @@ def test_the_dialog_comes_once_on_a_cold_cache_and_prices_the_trim_by_measured_s
     send, trim, *_ = labels(bridge)
     assert (send, trim) == (
         "Send as it is, 230k tokens: about $1.84",
-        "Trim old tool results first, leaving 52k: about $0.41",
+        "Trim old tool results first, leaving 52k: about $0.41 (cheapest)",
     )
     assert labels(bridge) is None
 
@@ -144,7 +144,8 @@ def pinged(home, settings):
 
 def test_the_compaction_follows_the_last_ping_while_the_cache_is_warm(home):
     bridge, ping = pinged(home, KEEP_AN_HOUR + COMPACT)
-    assert bridge.spent(ping, cache_read_input_tokens=150_000) == []
+    (line,) = bridge.spent(ping, cache_read_input_tokens=150_000)
+    assert line["log"].startswith("Kept the cache warm until") and "150k tokens read, $0.03" in line["log"]
     action = bridge.outlook()["action"]
     assert (action["kind"], action["at"] - bridge.session.now, action["until"] - action["at"]) == ("compact", 3000, 598)
     bridge.session.wait(3000)

@@ -12,6 +12,7 @@ from cachehooks.live.start import read_start
 
 
 def be_the_client(monkeypatch, home, version="2.1.358"):
+    home.write(home.state / "welcomed", "")
     monkeypatch.setattr(watchdog, "start_detached", lambda command: 0)
     monkeypatch.setattr(notify, "notify_desktop", lambda session, body: False)
     monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
@@ -46,7 +47,7 @@ class Bridge:
 
     def compact(self, effect, rows=None):
         rows = [row.get("uuid") for row in self.session.rows] if rows is None else rows
-        return self.ask("BridgeCompact", order=effect["order"], rows=rows)
+        return self.ask("BridgeCompact", order=effect["order"], agent=effect["order"]["agent"], rows=rows)
 
     def spent(self, effect, failed=False, **usage):
         return self.ask("BridgeSpent", order=effect["order"], usage=usage, failed=failed).get("effects", [])

@@ -32,6 +32,14 @@ def with_results(home, count, size=10_000, session=None, **options):
     return session
 
 
+def long_turn(home, calls=300, size=2_000, session=None, **fields):
+    session = session or home.new_session(10 * 3600)
+    session.prompt(**fields).call(30_000 * (not session.cached), tool="Read", **fields)
+    for _ in range(calls):
+        session.wait(5).tool_result("x" * int(2.4 * size), **fields).call(size, tool="Read", **fields)
+    return session
+
+
 def clock_of(session):
     return read_clock(read_tail(str(session.save().path)), time.time())
 

@@ -7,16 +7,17 @@ from cachehooks.events.event import Event
 from cachehooks.events.guard import is_machine_turn, may_hold
 from cachehooks.events.wire import BridgeReply, Choice, Dialog
 from cachehooks.live import messages
+from cachehooks.live.choices import Option, all_options
 from cachehooks.live.outlook import fill_in, phase_at
 from cachehooks.live.records import note_side_request
 from cachehooks.live.refresh import refresh
 from cachehooks.live.situation import Situation
-from cachehooks.policy import clearing
 from cachehooks.text import money, tokens
 
 PROMPT_IS_KEPT = "your prompt is back in the input box"
 BOTH_ARE_KEPT = "not sent; your prompt and what you typed are in the input box"
 THEN_SEND = "Enter sends your prompt."
+CANCEL = Choice(label="Cancel: free (/clear drops the history)", drop=f"not sent; {PROMPT_IS_KEPT}", effects=[])
 
 
 def handle(event: Event) -> BridgeReply:
@@ -29,29 +30,21 @@ def handle(event: Event) -> BridgeReply:
     if not phase_at(outlook, event.now)["hold"] or is_machine_turn(event) or not may_hold(event, outlook):
         return {}
     fact = fill_in(messages.cold_fact(situation, expired=situation.has_expired), outlook, event.now)
-    choices = _choices(situation)
-    shrinking = "Trimming or compacting" if len(choices) > 3 else "Compacting"
+    options = all_options(situation)
+    shrinking = "Trimming or compacting" if any(option.kind == "trim" for option in options) else "Compacting"
     question = f"{fact} {shrinking} {messages.LOSSES}. What should happen to this prompt?"
+    choices = [*(_choice(option, situation) for option in options), CANCEL]
     dialog = Dialog(header="Cold cache", question=question, choices=choices, typed=BOTH_ARE_KEPT)
     return {"dialog": dialog} if guarded.claim() else {}
 
 
-def _choices(situation: Situation) -> list[Choice]:
-    stakes, trim = situation.stakes, situation.settings.trim
-
-    def priced(label: str, usd: float) -> str:
-        return f"{label}: about {money(usd)}" if stakes.priced else label
-
-    choices = [Choice(label=priced(f"Send as it is, {messages.size(stakes)}", stakes.rewrite), drop="", effects=[])]
-    if situation.client.trims and trim.mode != "off" and (cleared := clearing.to_trim(situation.items, trim)):
-        left = stakes._replace(context=max(stakes.prefix, stakes.context - clearing.freed_by(cleared)))
-        label = priced(f"Trim old tool results first, leaving {tokens(left.context)}", left.rewrite)
-        effect = start_action("trim", situation, chosen=True, then=THEN_SEND)
-        choices.append(Choice(label=label, drop=f"trimming first; {PROMPT_IS_KEPT}", effects=[effect]))
-    label = priced("Compact first, which still pays one pass", stakes.compaction(warm=False))
-    effect = start_action("compact", situation, chosen=True)
-    return [
-        *choices,
-        Choice(label=label, drop=f"compacting first; {PROMPT_IS_KEPT}", effects=[effect]),
-        Choice(label="Cancel: free (/clear drops the history)", drop=f"not sent; {PROMPT_IS_KEPT}", effects=[]),
-    ]
+def _choice(option: Option, situation: Situation) -> Choice:
+    price = f": about {money(option.usd)}{messages.CHEAPEST * option.is_cheapest}" if situation.stakes.priced else ""
+    if option.kind == "send":
+        return Choice(label=f"Send as it is, {messages.size(situation.stakes)}{price}", drop="", effects=[])
+    if option.kind == "trim":
+        label, doing, then = f"Trim old tool results first, leaving {tokens(option.context)}", "trimming", THEN_SEND
+    else:
+        label, doing, then = "Compact first, which still pays one pass", "compacting", ""
+    effect = start_action(option.kind, "dialog", situation, then)
+    return Choice(label=label + price, drop=f"{doing} first; {PROMPT_IS_KEPT}", effects=[effect])

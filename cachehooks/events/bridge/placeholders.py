@@ -20,15 +20,20 @@ def _text_of(line: bytes) -> str:
     return content if isinstance(content, str) else "\n".join(part["text"] for part in content)
 
 
-def placeholders(results: list[Item], transcript: str) -> dict[str, Placeholder]:
+def save_for_claude(transcript: str, name: str, text: str) -> str:
     """The Read tool refuses a transcript's long lines. The client keeps its own large results in this folder,
     lets Claude read there without asking, and deletes it with the transcript."""
-    folder, messages = os.path.join(transcript.removesuffix(SUFFIX), "tool-results"), {}
+    path = os.path.join(transcript.removesuffix(SUFFIX), "tool-results", f"{safe_name(name)}.txt")
+    write_whole(path, text.encode())
+    return path
+
+
+def placeholders(results: list[Item], transcript: str) -> dict[str, Placeholder]:
+    messages = {}
     with open_transcript(transcript) as file:
         for result in results:
             file.seek(result.offset)
-            path = os.path.join(folder, f"cleared-{safe_name(result.row)}.txt")
-            write_whole(path, _text_of(file.readline()).encode())
+            path = save_for_claude(transcript, f"cleared-{result.row}", _text_of(file.readline()))
             size = tokens(result.tokens)
             text = f"[cachehooks cleared this {result.tool} result (about {size} tokens). Read it at {path}]"
             cleared = ClearedResult(tool_use_id=result.key, text=text, isError=False)

@@ -19,7 +19,7 @@ def handle(event: Event) -> BridgeReply:
     situation, outlook = refresh(notes, event.transcript, now)
     effects: list[Effect] = []
     if (action := due_action(notes, outlook, now)) and notes.memos.started_actions[action["key"]].claim():
-        effects.append(start_action(action["kind"], situation))
+        effects.append(start_action(action["kind"], action["policy"], situation))
     reply = BridgeReply(effects=effects)
     name = session_name(situation.start.project, event.transcript)
     if (alert := due_alert(notes, outlook, now)) and notes.memos.shown[outlook["lifetime"]].claim():

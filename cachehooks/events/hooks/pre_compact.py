@@ -12,6 +12,6 @@ def handle(event: Event) -> HookReply:
     memos.active.write(situation.clock.gap)
     situation.notes.facts.trimmed.drop()
     memos.trim_outcome.drop()
-    is_told = situation.is_worth_a_word and situation.cache_state != "unknown"
+    is_told = situation.is_worth_a_word and situation.cache_state != "unknown" and not memos.own_compaction.is_set()
     memos.compacting.write({"context": situation.stakes.context if is_told else 0, "is_warm": situation.is_warm})
     return {}

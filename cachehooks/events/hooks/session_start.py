@@ -9,16 +9,20 @@ from cachehooks.events.event import Event, say, watch_tick
 from cachehooks.events.wire import HookReply
 from cachehooks.fingerprint.log import RESUMES
 from cachehooks.fingerprint.scrub import scrub
-from cachehooks.live.messages import compaction_outcome, likely_expired, resume_notice
+from cachehooks.live.messages import WELCOME, compaction_outcome, likely_expired, resume_notice
 from cachehooks.live.opening import Opening, open_session
 from cachehooks.live.outlook import fill_in, unsaid_notices
 from cachehooks.live.refresh import refresh
 from cachehooks.live.situation import Situation
 from cachehooks.live.watchdog import ensure_timer
+from cachehooks.policy.planner import acts_in_mid_turn
+from cachehooks.settings.load import load
+from cachehooks.state.notes import Flag
 from cachehooks.state.retention import sweep_is_due
 from cachehooks.statusline.launcher import follow_plugin_update
 from cachehooks.system import host
 from cachehooks.system.files import make_private_folder
+from cachehooks.system.paths import state_path
 from cachehooks.system.processes import launch_command, start_detached
 from cachehooks.text import named
 
@@ -47,17 +51,19 @@ def handle(event: Event) -> HookReply:
     if sweep_is_due():
         start_detached(launch_command("cachehooks.state.retention"))
     if start.host == host.UNATTENDED:
+        if acts_in_mid_turn(load().settings):  # the bridge learns that from the outlook
+            refresh(notes, event.transcript, event.now)
         return watch_tick(notes)  # any output makes the client record this start, which marks a resume for the ledger
     situation, outlook = refresh(notes, event.transcript, event.now)
     ensure_timer(notes)
-    notice = ""
+    notice, welcome = "", WELCOME if Flag(state_path(), "welcomed").claim() else ""
     if source == "compact":
         notice = _compaction_notice(situation)
     elif source in RESUMES and not situation.clock.call:
         notice = _clients_own_forecast(event, situation)
     elif source in RESUMES:
         notice = fill_in(_resume_notice(situation), outlook, situation.now)
-    return say(*unsaid_notices(notes, outlook), notice) | watch_tick(notes)
+    return say(welcome, *unsaid_notices(notes, outlook), notice) | watch_tick(notes)
 
 
 def _compaction_notice(situation: Situation) -> str:

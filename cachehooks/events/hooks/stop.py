@@ -14,6 +14,8 @@ from cachehooks.live.shapes import Outlook
 from cachehooks.live.situation import Situation
 from cachehooks.live.start import is_open, read_start
 from cachehooks.live.watchdog import ensure_timer
+from cachehooks.policy import due
+from cachehooks.state.notes import Flag
 from cachehooks.system.files import stamp
 from cachehooks.system.host import UNATTENDED, current_host
 from cachehooks.system.processes import client_identity
@@ -32,13 +34,18 @@ def handle(event: Event) -> HookReply:
         from cachehooks.live.opening import open_session
 
         open_session(notes, opening_of(event, "adopted"))
+    _set(notes.memos.has_schedules, bool(event.fields.get("session_crons")))
+    _set(notes.facts.awaits_background, bool(event.fields.get("background_tasks")))
     situation, outlook = _refresh_after_reply(event)
     ensure_timer(notes)
-    if event.fields.get("session_crons"):
-        notes.memos.has_schedules.claim()
+    return say(*unsaid_notices(notes, outlook), review_turn(situation), _overdue(situation) or _heads_up(situation))
+
+
+def _set(flag: Flag, is_on: bool) -> None:
+    if is_on:
+        flag.claim()
     else:
-        notes.memos.has_schedules.drop()
-    return say(*unsaid_notices(notes, outlook), review_turn(situation), _heads_up(situation))
+        flag.drop()
 
 
 def _refresh_after_reply(event: Event) -> tuple[Situation, Outlook]:
@@ -54,9 +61,20 @@ def _refresh_after_reply(event: Event) -> tuple[Situation, Outlook]:
             return situation, outlook
 
 
+def _overdue(situation: Situation) -> str:
+    told = situation.notes.memos.suggested_compact
+    if not (situation.is_worth_a_word and situation.is_warm) or situation.settings.compact_when_due.enabled:
+        return ""
+    if told.is_set() or not due.is_worth_suggesting(situation.stakes, lambda: situation.burden):
+        return ""
+    return messages.overdue(situation) if told.claim() else ""
+
+
 def _heads_up(situation: Situation) -> str:
     stakes, memos = situation.stakes, situation.notes.memos
     if not (situation.is_worth_a_word and situation.is_warm and stakes.compaction_pays):
+        return ""
+    if situation.next_action and situation.next_action.kind == "compact":
         return ""
     told, amount = (memos.heads_up_usd, stakes.stake) if stakes.priced else (memos.heads_up_tokens, stakes.context)
     if amount < 2 * told.read() or not memos.heads_up[situation.clock.gap].claim():

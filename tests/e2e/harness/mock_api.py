@@ -32,14 +32,19 @@ def is_summary_request(body):
     return "<summary>" in text and "<task-notification>" not in text and "mock summary" not in text
 
 
+def is_main_thread(body):
+    """A subagent cannot ask the user."""
+    return any(tool["name"] == "AskUserQuestion" for tool in body["tools"])
+
+
 class MockApi(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.cache = PrefixCache()
-        self.script = deque()
+        self.script, self.subagent_script = deque(), deque()
         self.requests = []  # requests with tools; the others are side calls such as titles
         self.usages = []
-        self.refused_thinking = 0
+        self.refused_thinking = self.summary_delay = 0
         self.drops_marks = False  # as some gateways do
         self.lock = threading.Lock()
         self.url = f"http://127.0.0.1:{self.server_port}"
@@ -56,9 +61,10 @@ class MockApi(ThreadingHTTPServer):
             self.refused_thinking += 1
             return Reply(status=400, error=UNBOUND_THINKING), {}
         if is_summary_request(body):
-            reply = Reply(SUMMARY)
+            reply = Reply(SUMMARY, delay=self.summary_delay)
         else:
-            reply = self.script.popleft() if self.script else Reply(f"mock reply {len(self.requests)}.")
+            script = self.script if is_main_thread(body) or not self.subagent_script else self.subagent_script
+            reply = script.popleft() if script else Reply(f"mock reply {len(self.requests)}.")
         if self.drops_marks:
             body = json.loads(json.dumps(body), object_hook=unmarked)
         reply = replace(reply, signature=signature)

@@ -17,7 +17,8 @@ def as_blocks(content):
 
 
 def tokens_in(text):
-    return int(len(text) / CHARACTERS_PER_TOKEN) + sum(int(n) for n in BALLAST.findall(text))
+    ballast = [] if "<user-words>" in text else BALLAST.findall(text)  # a real paste would have been cut there
+    return int(len(text) / CHARACTERS_PER_TOKEN) + sum(map(int, ballast))
 
 
 def unmarked(block):

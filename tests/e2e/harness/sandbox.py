@@ -48,10 +48,16 @@ class Sandbox(Home):
         self.model = MODEL if version >= "2.1.357" else "claude-opus-5[1m]"
         self.data = self.config / "plugins/data/cachehooks-cachehooks"
 
-    def claude(self, *arguments):
+    def claude(self, *arguments, timeout=120):
         argv = [client_binary(self.version), *map(str, arguments)]
         done = subprocess.run(
-            argv, env=self.env, cwd=self.project, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120
+            argv,
+            env=self.env,
+            cwd=self.project,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=timeout,
         )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
@@ -67,8 +73,8 @@ class Sandbox(Home):
                 (self.data / folder.name).symlink_to(folder)
         return self
 
-    def ask(self, prompt, *arguments):
-        return self.claude("-p", prompt, "--model", self.model, *arguments)
+    def ask(self, prompt, *arguments, **options):
+        return self.claude("-p", prompt, "--model", self.model, *arguments, **options)
 
     def open(self, *arguments, columns=160):
         model = ["--model", self.model] if self.model else []
