@@ -16,7 +16,7 @@ from cachehooks.text import plain
 
 COMMANDS = (
     *("status", "watch", "diff", "fingerprints", "report", "misses", "session", "context", "export", "whatif"),
-    *("setup", "statusline", "doctor", "completion", "demo"),
+    *("apply", "setup", "statusline", "doctor", "completion", "demo"),
 )
 
 
