@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import shutil
 import time
@@ -34,4 +35,5 @@ def main() -> None:
                 if os.path.isdir(path):
                     shutil.rmtree(path, ignore_errors=True)
                 else:
-                    files.remove(path)
+                    with contextlib.suppress(OSError):
+                        files.remove(path)

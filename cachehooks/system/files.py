@@ -9,8 +9,24 @@ import time
 
 TYPE_CHECKING = False  # importing typing would add a third to the prompt hook's time
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
+    from collections.abc import Callable, Mapping
+    from typing import Any, TypeVar
+
+    Result = TypeVar("Result")
+
+PATIENT_SECONDS = 1.0 if os.name == "nt" else 0
+
+
+def _once_free(path: str, use: Callable[[], Result]) -> Result:
+    """Windows refuses a file that a reader, a writer or a virus scanner has open, which is seldom for long."""
+    deadline = time.monotonic() + PATIENT_SECONDS
+    while True:
+        try:
+            return use()
+        except PermissionError:
+            if time.monotonic() >= deadline or os.path.isdir(path):
+                raise
+            time.sleep(0.005)
 
 
 def make_private_folder(folder: str) -> None:
@@ -30,22 +46,13 @@ def write_whole(path: str, data: bytes, mode: int | None = None) -> None:
     try:
         with open(draft, "wb", opener=open_private) as file:
             file.write(data)
-        if mode is not None:
+        if mode is not None and os.name != "nt":  # there it could only make the draft impossible to remove
             os.chmod(draft, mode)
-        _replace(draft, path)
-    except OSError:
+        _once_free(path, lambda: os.replace(draft, path))
+    except OSError as error:
         remove(draft)
+        error.filename = path
         raise
-
-
-def _replace(draft: str, path: str, retries: int = 10 if os.name == "nt" else 0) -> None:
-    try:
-        os.replace(draft, path)
-    except PermissionError:  # Windows refuses while a reader or a virus scanner has the file open
-        if not retries:
-            raise
-        time.sleep(0.01)
-        _replace(draft, path, retries - 1)
 
 
 def append_line(path: str, line: bytes) -> int:
@@ -56,23 +63,32 @@ def append_line(path: str, line: bytes) -> int:
 
 
 def remove(path: str) -> None:
-    if os.path.lexists(path):
-        os.remove(path)
+    try:
+        _once_free(path, lambda: os.remove(path))
+    except FileNotFoundError:
+        return
+    except OSError:  # a read-only disk refuses before it looks
+        if os.path.lexists(path):
+            raise
 
 
 def read_bytes(path: str) -> bytes:
     """The file's content; empty if it is missing or unreadable."""
     try:
-        with open(path, "rb") as file:
+        with _once_free(path, lambda: open(path, "rb")) as file:
             return file.read()
     except OSError:
         return b""
 
 
+def _open_without_waiting(path: str, flags: int) -> int:
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+
+
 def read_bounded(path: str, limit: int) -> bytes:
     """The start of a file of the user's; empty if it is missing, or no regular file, such as a pipe."""
     try:
-        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0))) as file:
+        with _once_free(path, lambda: open(path, "rb", opener=_open_without_waiting)) as file:
             status = os.fstat(file.fileno())
             return file.read(min(limit, status.st_size)) if stat.S_ISREG(status.st_mode) else b""
     except (OSError, ValueError):
