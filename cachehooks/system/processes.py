@@ -41,17 +41,35 @@ def output_of(command: list[str], timeout: float, env: dict[str, str] | None = N
     import subprocess
 
     try:
-        return subprocess.run(
-            command,
+        child = subprocess.Popen(
+            [_program_path(command[0]), *command[1:]],
             stdin=subprocess.DEVNULL,
-            capture_output=True,
-            check=True,
-            timeout=timeout,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
             env=env,
             creationflags=NO_WINDOW,
-        ).stdout
-    except (OSError, subprocess.SubprocessError):
+        )
+    except OSError:
         return None
+    try:
+        output = child.communicate(timeout=timeout)[0]
+    except subprocess.TimeoutExpired:
+        # On Windows, subprocess.run would now wait for the command's own children, and git there has one.
+        child.kill()
+        child.wait()
+        return None
+    return None if child.returncode else output
+
+
+def _program_path(name: str) -> str:
+    """Windows looks in the working folder before the PATH, and so would run a git.exe that came with a project."""
+    if sys.platform != "win32" or os.path.isabs(name):
+        return name
+    folders = filter(os.path.isabs, os.get_exec_path())
+    for path in (os.path.join(folder, name.removesuffix(".exe") + ".exe") for folder in folders):
+        if os.path.isfile(path):
+            return path
+    raise FileNotFoundError(name)
 
 
 if sys.platform == "win32":
@@ -90,7 +108,7 @@ else:
     def birth(pid: int) -> str | None:
         try:
             os.kill(pid, 0)
-        except (OSError, OverflowError):
+        except OSError:
             return None
         return ""
 
@@ -101,7 +119,7 @@ else:
 
 def identify(pid: int) -> str:
     """A name for the process that a later one with the same id will not have; empty if it is gone."""
-    born = birth(pid) if pid > 0 else None
+    born = birth(pid) if 0 < pid < 2**31 else None
     return "" if born is None else f"{pid}:{born}"
 
 
@@ -113,3 +131,13 @@ def client_identity() -> str:
 
 def is_running(identity: str) -> bool:
     return bool(identity) and identify(int(identity.partition(":")[0])) == identity
+
+
+def end(identity: str) -> None:
+    """Ends that process, and never a later one with its id."""
+    import contextlib
+    import signal
+
+    if is_running(identity):
+        with contextlib.suppress(OSError):
+            os.kill(int(identity.partition(":")[0]), signal.SIGTERM)
