@@ -30,6 +30,8 @@ from cachehooks.system.processes import NO_WINDOW, identify, is_running, output_
 
 INSTALL_SECONDS = 600
 KEPT_INSTALLS = 3  # sessions on an older version of the plugin may still be open
+PIP_OPTIONS = ("--only-binary=:all:", "--no-deps", "--no-input", "--retries=1")
+PYTHON_NAME = r"(?i)python(3(\.\d+)?)?(\.exe)?"
 IMPORT_CHECK = f"import sys; sys.path.append(sys.argv[1]); import {', '.join(libraries.IMPORTED)}"
 NO_PIP = "this Python has no pip. Install it (on Debian and Ubuntu: python3-pip), then start a new session."
 NO_INDEX = "pip could not install its libraries. Check the network or your pip index, then start a new session."
@@ -37,42 +39,62 @@ NO_WHEELS = (
     f"its libraries have no wheels for {sys.executable} (Python {platform.python_version()}{libraries.ABI} on "
     f"{sysconfig.get_platform()}), and no other Python on the PATH worked. Install a standard 64-bit CPython."
 )
-PYTHON_NAME = r"(?i)python(3(\.\d+)?)?(\.exe)?"
+NOT_LOADED = (
+    f"its libraries were downloaded, but could not be installed or loaded in {libraries.DATA}. "
+    "Check that folder's free space, and any virus scanner, then start a new session."
+)
 NO_SPACE = "its data folder cannot be written. Free some space or fix the permissions, then start a new session."
 
 
 def pip_commands(scratch: str) -> Iterator[list[str]]:
-    yield [sys.executable, "-E", "-m", "pip"]
+    yield [sys.executable, "-m", "pip"]
     output_of([sys.executable, "-I", "-m", "venv", scratch], 120)
-    yield [os.path.join(scratch, "Scripts" if sys.platform == "win32" else "bin", "python"), "-I", "-m", "pip"]
-    if pip := shutil.which("pip3"):  # Debian's own Python has neither pip nor ensurepip
-        yield [pip, "--python", sys.executable]
+    yield [os.path.join(scratch, "Scripts/python.exe" if sys.platform == "win32" else "bin/python"), "-m", "pip"]
+    yield ["pip3", "--python", sys.executable]  # Debian's own Python has neither pip nor ensurepip
+
+
+def run_pip(pip: list[str], *arguments: str) -> bool:
+    """With the user's pip settings, but not a project's Python settings."""
+    env = {name: value for name, value in os.environ.items() if not re.match("PYTHON(?!USERBASE)", name)}
+    env |= {"PIP_USER": "0", "PIP_REQUIRE_VIRTUALENV": "0", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
+    env["PYTHONIOENCODING"] = "utf-8"  # on Windows, pip dies of printing a path that the code page lacks a letter of
+    return output_of([*pip, *arguments], INSTALL_SECONDS, env) is not None
 
 
 def build(draft: str) -> str:
     """Installs, checks and moves into place. Returns what went wrong, if anything did."""
     target = os.path.join(draft, "libraries")
-    pip = next((pip for pip in pip_commands(os.path.join(draft, "venv")) if output_of([*pip, "--version"], 60)), None)
+    pip = next((pip for pip in pip_commands(os.path.join(draft, "venv")) if run_pip(pip, "--version")), None)
     if pip is None:
         return NO_PIP
-    options = ["--require-hashes", "--only-binary=:all:", "--no-deps", "--no-input", "--retries=1", "--target", target]
-    env = {**os.environ, "PIP_USER": "0", "PIP_REQUIRE_VIRTUALENV": "0", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
-    output_of([*pip, "install", *options, "-r", libraries.PINS], INSTALL_SECONDS, env)
+    run_pip(pip, "install", *PIP_OPTIONS, "--require-hashes", "--target", target, "-r", libraries.PINS)
     if output_of([sys.executable, "-I", "-S", "-c", IMPORT_CHECK, target], 60) is None:
-        return NO_WHEELS if _index_answers(pip, env) else NO_INDEX
+        return _why_it_failed(pip, draft)
     if not libraries.are_installed():
-        os.rename(target, libraries.FOLDER)
+        _move_into_place(target)
     return ""
 
 
-def _index_answers(pip: list[str], env: dict[str, str]) -> bool:
-    """True if a library that has one wheel for every Python can be had."""
-    pin = next(line.split()[0] for line in files.read_bytes(libraries.PINS).decode().splitlines() if "jinja2==" in line)
-    with tempfile.TemporaryDirectory() as folder:
-        return (
-            output_of([*pip, "download", "--no-deps", "--no-input", "--retries=1", "-d", folder, pin], 120, env)
-            is not None
-        )
+def _why_it_failed(pip: list[str], scratch: str) -> str:
+    download = ["download", *PIP_OPTIONS, "-d", os.path.join(scratch, "wheels")]
+    pins = files.read_bytes(libraries.PINS).decode().split()
+    if not run_pip(pip, *download, next(pin for pin in pins if pin.startswith("jinja2=="))):  # one wheel fits all
+        return NO_INDEX
+    return NOT_LOADED if run_pip(pip, *download, "-r", libraries.PINS) else NO_WHEELS
+
+
+def _move_into_place(built: str) -> None:
+    try:
+        os.rename(built, libraries.FOLDER)
+    except OSError:  # a damaged install is in the way, or on Windows a virus scanner is still in this one
+        shutil.copytree(built, libraries.FOLDER, copy_function=_copy_if_different, dirs_exist_ok=True)
+    files.write_whole(libraries.COMPLETE, b"")
+
+
+def _copy_if_different(source: str, destination: str) -> None:
+    """Windows refuses to replace a library that is loaded."""
+    if not os.path.exists(destination) or files.read_bytes(destination) != files.read_bytes(source):
+        files.write_whole(destination, files.read_bytes(source))
 
 
 def other_pythons() -> Iterator[str]:
@@ -98,6 +120,7 @@ def tidy() -> None:
     installs = sorted((path for path in paths if os.path.basename(path).startswith("libraries-")), key=os.path.getmtime)
     drafts = [path for path in paths if path.endswith(".draft") and time.time() - os.path.getmtime(path) > 3600]
     for path in installs[:-KEPT_INSTALLS] + drafts:
+        files.remove(os.path.join(path, os.path.basename(libraries.COMPLETE)))
         shutil.rmtree(path, ignore_errors=True)
 
 
@@ -136,7 +159,7 @@ def main(session_id: str) -> None:
         log_error("install", error)
         problem = "" if libraries.are_installed() else NO_SPACE
     python = sys.executable
-    if problem in (NO_PIP, NO_WHEELS) and (other := install_with_another()):
+    if problem in (NO_PIP, NO_WHEELS, NOT_LOADED) and (other := install_with_another()):
         python, problem = other, ""
     if problem:
         notes.memos.install_failure.write(f"cachehooks is off: {problem}")

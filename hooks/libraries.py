@@ -21,21 +21,21 @@ DATA = os.environ.get("CLAUDE_PLUGIN_DATA") or state_path("plugin-data")
 ABI = getattr(sys, "abiflags", "") or "t" * ("free-threading" in sys.version)
 # New pins or another Python get a folder of their own, so that neither can break an install in use.
 FOLDER = os.path.join(DATA, f"libraries-{sys.implementation.cache_tag}{ABI}-{zlib.crc32(files.read_bytes(PINS)):08x}")
+# The folder alone proves nothing: Windows cannot remove one from which a timer has loaded a library.
+COMPLETE = os.path.join(FOLDER, "complete")
 
 
 def are_installed() -> bool:
-    return os.path.isdir(FOLDER)
+    return os.path.exists(COMPLETE)
 
 
 def handle(event: Event) -> Reply:
-    """Runs the hook. An install that has lost files is discarded, so that the next hook makes a new one."""
+    """Runs the hook. An install that has lost files is disowned, so that the next hook mends it."""
     try:
         return dispatch.handle(event)
     except ImportError as error:
         if (error.name or "").partition(".")[0] in IMPORTED:
-            import shutil
-
-            shutil.rmtree(FOLDER, ignore_errors=True)
+            files.remove(COMPLETE)
         raise
 
 
