@@ -7,7 +7,7 @@ import os
 import re
 import shlex
 
-from cachehooks.statusline.target import write_target
+from cachehooks.statusline.target import target_is_outdated, write_target
 from cachehooks.system import files
 from cachehooks.system.json_text import dig, parse_object
 from cachehooks.system.paths import state_path
@@ -66,10 +66,11 @@ def write_launcher(record: dict[str, object]) -> None:
 
 
 def follow_plugin_update() -> None:
-    """Points an installed launcher at this code, and mends one that calls itself."""
-    if not os.path.exists(state_path("statusline", "target")):
+    """Brings an installed launcher up to this code, and mends one that calls itself."""
+    if not os.path.exists(state_path("statusline", "run.ps1")):
         return
-    if b"cachehooks/statusline/run." in files.read_bytes(record_path()):
-        write_launcher(original_record(files.read_object(record_path())))
-    else:
+    record = files.read_object(record_path())
+    if not record:  # the launcher has the only copy of the user's own line
         write_target()
+    elif target_is_outdated() or launcher_in(saved_command(record)):
+        write_launcher(original_record(record))

@@ -1,7 +1,7 @@
 # The user's own status line comes first, and stays if cachehooks is gone.
 segment() {
-  { IFS= read -r python && IFS= read -r script && IFS= read -r libraries; } 2>/dev/null <"$here/target" &&
-    [ -f "$script" ] && [ -x "$python" ] && { [ -d "$libraries" ] || [ -d "${libraries%%[:;]/*}" ]; } &&
+  { IFS= read -r python && IFS= read -r script && IFS= read -r libraries; } 2>/dev/null <"$here/code" &&
+    [ -f "$script" ] && [ -x "$python" ] && { [ -d "${libraries%%;*}" ] || [ -d "${libraries%%:/*}" ]; } &&
     "$python" -I -S "$script" "$libraries" cachehooks.statusline.segment 2>/dev/null
 }
 
