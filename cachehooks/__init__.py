@@ -1,3 +1,3 @@
 """Prompt-cache warnings, diffs and reports for Claude Code."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -9,7 +9,10 @@ import time
 import uuid
 from pathlib import Path
 
+import pytest
+
 from cachehooks.demo.builder import TranscriptBuilder
+from cachehooks.state.notes import Flag
 from cachehooks.system.processes import is_running
 
 REPO = Path(__file__).resolve().parents[2]
@@ -19,11 +22,11 @@ PYTHON = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
 PLUGIN_PARTS = (".claude-plugin", "cachehooks", "hooks", "plugin")
 
 
-def until(condition, timeout=30):
+def until(condition, timeout=30, pause=0.05):
     deadline = time.time() + timeout
     while not (result := condition()):
         assert time.time() < deadline, "timed out"
-        time.sleep(0.05)
+        time.sleep(pause)
     return result
 
 
@@ -45,7 +48,7 @@ def bare_environment(root):
         "HOME": str(root / "home"),
         "USERPROFILE": str(root / "home"),
         "CLAUDE_CONFIG_DIR": str(root / "config"),
-        "TMPDIR": str(root / "tmp"),
+        **dict.fromkeys(("TMPDIR", "TEMP"), str(root / "tmp")),
         "PATH": os.pathsep.join([os.path.dirname(PYTHON), *tools, "/usr/bin", "/bin"]),
         "LANG": "C.UTF-8",
         "PIP_CONFIG_FILE": os.devnull,
@@ -54,10 +57,14 @@ def bare_environment(root):
     }
 
 
+def require(program):
+    return shutil.which(program) or pytest.skip(f"{program} is not installed")
+
+
 def git(folder, *arguments):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
     env = {**os.environ, "GIT_CONFIG_GLOBAL": os.devnull}
-    subprocess.run(["git", *identity, *arguments], cwd=folder, env=env, check=True, capture_output=True)
+    subprocess.run([require("git"), *identity, *arguments], cwd=folder, env=env, check=True, capture_output=True)
 
 
 class Home:
@@ -115,6 +122,7 @@ class Plugin(Home):
         super().__init__(root)
         self.client = subprocess.Popen([PYTHON, "-c", "import sys; sys.stdin.read()"], stdin=subprocess.PIPE)
         self.shell = [shutil.which("sh"), "-c"]
+        self.is_newcomer = False  # who is welcomed at the first start
         self.env |= {
             "CLAUDE_PLUGIN_ROOT": str(plugin_root),
             "CLAUDE_PLUGIN_DATA": str(data),
@@ -128,6 +136,8 @@ class Plugin(Home):
         self.env["AI_AGENT"] = f"claude-code_{version.replace('.', '-')}_harness"
 
     def argv(self, event):
+        if not self.shell[0]:  # Wine runs no shell that the client uses, so this is the launchers' own last step
+            return [PYTHON, "-I", "-S", f"{self.env['CLAUDE_PLUGIN_ROOT']}/hooks/main.py", "--remember"]
         command = HOOKS.get(event, HOOKS["Stop"])[0]["hooks"][0]["command"]
         return [*self.shell, command.replace("${", "${env:") if "-Command" in self.shell else command]
 
@@ -141,6 +151,8 @@ class Plugin(Home):
         return json.loads(done.stdout) if done.stdout.strip() else {}
 
     def hook(self, event, session, **fields):
+        if event == "SessionStart" and not self.is_newcomer:
+            Flag(str(self.state), "welcomed").claim()
         return self.feed(event, self.payload(event, session, **fields))
 
     def start(self, session, source="startup", **fields):
