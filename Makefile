@@ -7,13 +7,19 @@ VENV := $(CACHEHOOKS_TOOLS)/$(KEY)
 RUN := $(VENV)/bin/python
 CLIENTS := $(foreach version,2.1.358 2.1.357 2.1.330 2.1.266,$(CACHEHOOKS_TOOLS)/client-$(version)/ready)
 
-.PHONY: demo test lint bench prices pins picture
+WINDOWS_PYTHON ?= 3.11
+WINE := $(CACHEHOOKS_TOOLS)/wine-$(WINDOWS_PYTHON)-$(firstword $(shell cat requirements-dev.txt scripts/wine.sh | cksum))
+
+.PHONY: demo test windows lint bench prices pins picture
 
 demo: $(VENV)/libraries
 	@$(RUN) -m cachehooks demo
 
 test: $(VENV)/development $(CLIENTS) $(CACHEHOOKS_TOOLS)/axe/ready
 	$(RUN) -m pytest -n 3 $(ARGS)
+
+windows: $(WINE)/ready
+	scripts/wine.sh $(WINE) pytest -n 2 $(ARGS)
 
 lint: $(VENV)/development
 	$(RUN) -m ruff check .
@@ -45,6 +51,10 @@ $(VENV)/development: $(VENV)/libraries
 	$(RUN) -m pip install -q --disable-pip-version-check -r requirements-dev.txt
 	$(RUN) -m pip download -q --only-binary=:all: -d $(VENV)/wheels -r hooks/requirements.txt
 	$(RUN) -m pip download -q --only-binary=:all: -d $(VENV)/wheels hatchling
+	touch $@
+
+$(WINE)/ready: | $(VENV)/libraries
+	scripts/wine.sh $(@D) install $(WINDOWS_PYTHON) $(RUN)
 	touch $@
 
 $(CACHEHOOKS_TOOLS)/client-%/ready:

@@ -25,9 +25,11 @@ jobs:
         os: [ubuntu-latest, macos-latest, windows-latest]
         python: ["3.9", "3.14"]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the update test installs the last release
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
@@ -39,6 +41,8 @@ jobs:
       - name: Test without the end-to-end suite, which needs a POSIX terminal
         if: runner.os == 'Windows'
         shell: bash
+        env:
+          PYTHONUTF8: "1" # for the tests' own files; they start the product without it
         run: |
           wheels=$(python -c "import sys; print(sys.prefix)")/wheels
           python -m pip install -r requirements-dev.txt

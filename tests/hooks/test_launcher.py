@@ -10,17 +10,25 @@ import sys
 import pytest
 
 from cachehooks import __version__
-from tests.support.plugin import PYTHON, REPO, WHEELS, Plugin, copy_plugin, until
+from cachehooks.cli.group import COMMANDS
+from cachehooks.system.versions import version_number
+from tests.support import release
+from tests.support.plugin import PYTHON, REPO, WHEELS, Plugin, copy_plugin, require, until
 from tests.support.sessions import large
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="POSIX links and signals")
+ARGUMENTS = {
+    "report": "--html page.html",
+    "setup": "--yes",
+    "apply": "--yes",
+    "doctor": "--no-notify",
+    "completion": "zsh",
+}
 
 
 @pytest.fixture(params=["dash", "bash", "pwsh"])
 def shell(request):
-    path = shutil.which(request.param)
-    if not path:
-        pytest.skip(f"{request.param} is not installed")
+    path = require(request.param)
     return [path, "-NoProfile", "-NonInteractive", "-Command"] if request.param == "pwsh" else [path, "-c"]
 
 
@@ -39,7 +47,19 @@ def fingerprints(plugin):
 
 
 def test_the_first_start_under_each_shell(fresh, shell):
-    fresh.shell, session = shell, large(fresh, 7200)
+    fresh.shell = shell
+    check_the_first_start(fresh)
+
+
+@pytest.mark.skipif(os.name != "nt", reason="the shells' test covers it")
+def test_the_first_start_on_windows(fresh):
+    fresh.env["PYTHONPATH"] = str(fresh.write("pip/__init__.py", "raise SystemExit(1)").parents[1])
+    check_the_first_start(fresh)
+    assert os.path.samefile((fresh.data / "python").read_text("utf-8").strip(), PYTHON)
+
+
+def check_the_first_start(fresh):
+    session = large(fresh, 7200)
     reply = fresh.hook("SessionStart", session, source="resume")
     assert reply["hookSpecificOutput"]["watchPaths"] == [str(fresh.tick(session))]
     until(lambda: list(fresh.state.glob("sessions/*/memos/pending")), timeout=180)
@@ -89,7 +109,7 @@ def test_unusable_libraries_are_installed_again(fresh, plugin_data, damage):
         folder.rename(fresh.data / "libraries-cpython-38-0")
     session = large(fresh, 7200)
     assert fresh.prompt(session) == {}
-    until(lambda: "decision" in fresh.prompt(session), timeout=180)
+    until(lambda: "decision" in fresh.prompt(session), timeout=180, pause=1)
 
 
 def wheels_without_binaries(plugin):
@@ -113,23 +133,34 @@ def test_a_python_with_no_wheels_gets_the_true_reason_and_the_next_is_tried(fres
     assert "Cache expired" in reply["reason"] if has_another else "have no wheels for" in reply["systemMessage"]
 
 
+@posix_only
+def test_libraries_that_download_but_do_not_load_get_the_true_reason(fresh):
+    module = fresh.root / "plugin é/hooks/libraries.py"
+    module.write_text(module.read_text().replace("IMPORTED = (", 'IMPORTED = ("quarantined", '))
+    (fresh.root / "python3").symlink_to(PYTHON)
+    fresh.env["PATH"] = str(fresh.root)
+    fresh.start(session := large(fresh, 7200))
+    until(lambda: list(fresh.state.glob("sessions/*/memos/install-failed")), timeout=180)
+    assert "could not be installed or loaded" in fresh.prompt(session)["systemMessage"]
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_package_installs_by_itself(home, source):
     checkout = copy_plugin(home.project)
     pip = [sys.executable, "-m", "pip", "-q"]
+    for_pip = {**home.env, "PYTHONUTF8": "1"}  # or on Windows it cannot print the paths
     if source == "git":
         home.commit()
         target = f"git+{checkout.as_uri()}"
     else:
-        subprocess.run([*pip, "wheel", "--no-deps", "-w", home.root, checkout], env=home.env, check=True)
+        subprocess.run([*pip, "wheel", "--no-deps", "-w", home.root, checkout], env=for_pip, check=True)
         (target,) = home.root.glob("*.whl")
     venv = home.root / "venv" / ("Scripts" if os.name == "nt" else "bin")
     subprocess.run([sys.executable, "-m", "venv", venv.parent], check=True)
-    subprocess.run([venv / "pip", "-q", "install", "--find-links", WHEELS, target], env=home.env, check=True)
+    subprocess.run([venv / "pip", "-q", "install", "--find-links", WHEELS, target], env=for_pip, check=True)
     session = large(home).turn(300_000, 0).save()
     home.settings("[warn]\nmin_usd = 0.4")
-    commands = ["status", "watch", "diff", "fingerprints", "report", "report --html page.html", "misses", "session"]
-    commands += ["export", "whatif", "setup --yes", "statusline", "doctor --no-notify", "completion zsh", "demo"]
+    commands = [f"{name} {ARGUMENTS.get(name, '')}" for name in COMMANDS]
     stdin = json.dumps({"session_id": session.path.stem, "transcript_path": str(session.path)}).encode()
     for command in commands:
         argv = [venv / "cachehooks", *command.split()]
@@ -139,4 +170,7 @@ def test_the_package_installs_by_itself(home, source):
 
 
 def test_the_plugin_and_the_package_have_one_version():
+    """The client updates an installed plugin only when that version changes."""
     assert json.loads((REPO / ".claude-plugin/plugin.json").read_text())["version"] == __version__
+    assert '"version"' not in (REPO / ".claude-plugin/marketplace.json").read_text()
+    assert version_number(__version__) > version_number(release.VERSION)
