@@ -32,7 +32,7 @@ from cachehooks.transcript.find import all_sessions, changed_at
 from cachehooks.transcript.tail import read_tail
 
 LIBRARIES = ("click", "filelock", "jinja2", "msgspec", "orjson", "pydantic", "rich", "tomli")
-FEATURES = ("prompt replay", "hooks module", "idle compaction", "request rows", "prompt restore", "trim")
+FEATURES = ("prompt replay", "hooks module", "idle compaction", "request rows", "prompt restore", "history edits")
 STALE_PRICE_DAYS = 120
 RECENT_ERROR_SECONDS = 7 * 86_400
 CHECKED_SECONDS = 4 * 3600  # at the end of each session
