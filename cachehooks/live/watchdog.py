@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import os
 
+from cachehooks import __version__
 from cachehooks.live.notes import SessionNotes
 from cachehooks.state.logs import log_error
-from cachehooks.system.processes import identify, is_running, launch_command, start_detached
+from cachehooks.system.processes import end, identify, is_running, launch_command, start_detached
 
 LOCK_SECONDS = 10
 
 
 def _has_timer(notes: SessionNotes) -> bool:
-    return is_running(notes.memos.timer.read())
+    """One from before an update in place does not count."""
+    return is_running(notes.memos.timer.read()) and notes.memos.timer_version.read() == __version__
 
 
 def ensure_timer(notes: SessionNotes) -> None:
@@ -28,7 +30,8 @@ def main(session_id: str) -> None:
     try:
         with FileLock(os.path.join(notes.folder, "timer.lock"), timeout=LOCK_SECONDS, mode=0o600):
             if not _has_timer(notes):
-                notes.memos.timer.write("")  # where a timer cannot be recorded, this fails before one is started
+                end(notes.memos.timer.take())
+                notes.memos.timer_version.write(__version__)  # where a timer cannot be recorded, none is started
                 pid = start_detached(launch_command("cachehooks.live.timer", session_id))
                 notes.memos.timer.write(identify(pid))
     except Exception as error:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from cachehooks.render.layout import percent
-from cachehooks.text import counted, money
-from cachehooks.whatif.figures import Recommendation, Saving
+from cachehooks.text import counted, money, tokens
+from cachehooks.whatif.figures import Growth, Projection, Recommendation, Saving
 
 NOTHING_PAYS = "No further policy would have saved enough on today's client."
 SIDE_EFFECTS = {
@@ -50,3 +50,22 @@ def upgrade_sentence(version: str | None) -> str:
 
 def side_effects(policies: Collection[str]) -> list[str]:
     return [text for names, text in SIDE_EFFECTS.items() if any(name in policies for name in names)]
+
+
+def growth_sentence(fit: Growth | None) -> str:
+    if not (fit and fit.sessions):
+        return ""
+    return (
+        f"Cumulative cost grows as turns^{fit.exponent:.2f} (R² {fit.r_squared:.3f}; medians over "
+        f"{counted(fit.sessions, 'session')}). 1 is a steady cost per turn, 2 a history that only grows."
+    )
+
+
+def projection_sentence(projection: Projection | None) -> str:
+    if not projection:
+        return ""
+    return (
+        f"The next {projection.turns} turns of {projection.session_id[:8]} "
+        f"({tokens(projection.context_tokens)} tokens) would cost {money(projection.as_is_usd)}, "
+        f"or {money(projection.compacted_usd)} after compacting now."
+    )

@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 from cachehooks.render.layout import heading, paint, percent, wrap
-from cachehooks.render.policies import NOTHING_PAYS, client_sentence, saving_sentence, upgrade_sentence
+from cachehooks.render.policies import (
+    NOTHING_PAYS,
+    client_sentence,
+    growth_sentence,
+    projection_sentence,
+    saving_sentence,
+    upgrade_sentence,
+)
 from cachehooks.render.tables import figures, label, name, table
 from cachehooks.system.client_settings import user_settings_path
 from cachehooks.system.paths import settings_path
-from cachehooks.text import counted, money, plain, tokens
-from cachehooks.whatif.figures import Comparison, Growth, PolicyRow, Projection
+from cachehooks.text import counted, money, plain
+from cachehooks.whatif.figures import Comparison, PolicyRow
 
 
 def whatif_lines(result: Comparison) -> list[str]:
@@ -28,7 +35,8 @@ def whatif_lines(result: Comparison) -> list[str]:
         [label("policy"), *figures("saves", "share"), name("")],
         ((r.name, money(r.saved_usd), percent(r.saved_share), r.what) for r in result.policies if r.upper_bound),
     )
-    lines += _growth(result.growth, result.projection)
+    if model := wrap(growth_sentence(result.growth)) + wrap(projection_sentence(result.projection)):
+        lines += heading("Cost model") + model
     lines += heading("Assumptions") + [line for item in result.assumptions for line in wrap(item, "- ")]
     return lines + heading("Recommendation") + _recommendation(result)
 
@@ -39,22 +47,6 @@ def _count(row: PolicyRow) -> str:
 
 def _what(row: PolicyRow) -> str:
     return f"ON: {row.what}" if row.is_on else row.what
-
-
-def _growth(fit: Growth | None, projection: Projection | None) -> list[str]:
-    lines = []
-    if fit and fit.sessions:
-        lines += wrap(
-            f"Cumulative cost grows as turns^{fit.exponent:.2f} (R² {fit.r_squared:.3f}; medians over "
-            f"{counted(fit.sessions, 'session')}). 1 is a steady cost per turn, 2 a history that only grows."
-        )
-    if projection:
-        lines += wrap(
-            f"The next {projection.turns} turns of {projection.session_id[:8]} "
-            f"({tokens(projection.context_tokens)} tokens) would cost {money(projection.as_is_usd)}, "
-            f"or {money(projection.compacted_usd)} after compacting now."
-        )
-    return heading("Cost model") + lines if lines else []
 
 
 def _recommendation(result: Comparison) -> list[str]:

@@ -31,10 +31,12 @@ class Loaded(NamedTuple):
 
 
 def load() -> Loaded:
-    path, stored_path = settings_path(), state_path("config.checked")
+    path = settings_path()
     if not files.stamp(path)[0]:
         return Loaded(Settings(), [])
-    key = f"{code_hash(WRITTEN_BY)} {zlib.crc32(files.read_bytes(path))}\n".encode()
+    # Each release has its own, as an open session keeps running the old one after an update.
+    stored_path = state_path("index", f"settings-{code_hash(WRITTEN_BY):08x}")
+    key = f"{zlib.crc32(files.read_bytes(path))}\n".encode()
     stored = files.read_bytes(stored_path)
     if stored.startswith(key):
         with contextlib.suppress(msgspec.DecodeError, ValueError):

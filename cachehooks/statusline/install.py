@@ -85,7 +85,7 @@ def undo() -> str:
     value, blank = record.get("value"), record.get("blank")
     restored = with_member(text, KEY, value if isinstance(value, str) else None)
     if restored == NO_FILE and record.get("had_file") is False:
-        path.unlink()
+        write_user_file(path, None)
     else:
         write_user_file(path, blank if restored == NO_FILE and isinstance(blank, str) else restored)
     shutil.rmtree(state_path("statusline"), ignore_errors=True)

@@ -27,5 +27,9 @@ def read_user_settings() -> tuple[Path, str, dict[str, Any]]:
     return path, text, settings
 
 
-def write_user_file(path: Path, text: str) -> None:
-    files.write_whole(str(path), text.encode(), stat.S_IMODE(path.stat().st_mode) if path.exists() else None)
+def write_user_file(path: Path, text: str | None) -> None:
+    """None removes it."""
+    if text is None:
+        files.remove(str(path))
+    else:
+        files.write_whole(str(path), text.encode(), stat.S_IMODE(path.stat().st_mode) if path.exists() else None)

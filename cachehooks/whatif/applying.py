@@ -107,8 +107,8 @@ def undo_changes() -> tuple[list[Change], list[Change]]:
             text = with_member(text, change.key, change.before)
     if any(change.table for change in undone):
         restored = record.config_before if record.config_checksum == _checksum(config.original) else config.text
-        config.path.unlink() if restored is None else write_user_file(config.path, restored)
+        write_user_file(config.path, restored)
     if text != old_text:
-        path.unlink() if text == NO_FILE and not record.had_settings else write_user_file(path, text)
+        write_user_file(path, None if text == NO_FILE and not record.had_settings else text)
     files.remove(_record_path())
     return undone[::-1], left[::-1]

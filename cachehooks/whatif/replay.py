@@ -55,7 +55,7 @@ class Replay:
         self.watches = script.client.auto_compaction and planner.acts_in_mid_turn(self.settings)
         self.weighs = "compact_when_due" in policies
 
-        self.usd = script.side_passes_usd
+        self.usd = 0.0
         self.written = 0
         self.taken: list[Taken] = []
         self.course: list[tuple[int, float, int]] = []  # each step's number, the cost so far, and `removed`
@@ -248,6 +248,7 @@ class Replay:
         else:
             on_1h = call.write_1h / call.write if call.write else call.ttl == TTL_1H
         self.written += write
+        self.usd += step.side_passes_usd
         self.usd += step.tiers.at(call.context - removed).cost(fresh, write, round(write * on_1h), read, call.output)
 
     def _pay_hits(self, step: Step, first: int, hits: Usage) -> None:

@@ -74,6 +74,7 @@ class Step(Struct, gc=False):
     lost: int = 0
     cause: str = ""
     shrunk: int = 0
+    side_passes_usd: float = 0
     hits: Usage = NO_USAGE
 
 
@@ -99,7 +100,6 @@ class Script(Struct):
     items: list[Item] = []  # those that a trim can take
     words: list[int] = []  # the tokens of the user's own words before each call, and after the last
     last_gap: Gap | None = None  # if the session has not gone on
-    side_passes_usd: float = 0
 
     def hit_as_step(self, number: int, tiers: Tiers) -> Step:
         call = self.calls[number]
@@ -191,8 +191,6 @@ def _add_steps(script: Script, own: set[str], misses: dict[str, Miss], book: Pri
             step = None
             continue
         tiers = book.tiers(call.model, call.marks) or UNPRICED
-        for side in call.side_passes:
-            script.side_passes_usd += (book.for_call(side) or UNPRICED.usual).call_cost(side)
         previous = script.calls[number - 1]
         if (
             step
@@ -202,11 +200,14 @@ def _add_steps(script: Script, own: set[str], misses: dict[str, Miss], book: Pri
             and call.context <= tiers.long_above
             and call.first_context - previous.context > -SMALLEST_LOSS
             and call.read
+            and not call.side_passes
             and call.id not in misses
         ):
             step.end += 1
             continue
         script.steps.append(step := Step(call, tiers, number, number + 1))
+        for side in call.side_passes:
+            step.side_passes_usd += (book.for_call(side) or UNPRICED.usual).call_cost(side)
         if number:
             step.gap = _gap(previous, book.tiers(previous.model, previous.marks) or UNPRICED, call)
             step.shrunk = 0 if call.marks & marks.COMPACTED else shrinkage(previous, call)

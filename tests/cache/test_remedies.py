@@ -208,7 +208,7 @@ EVIDENCE = {
 
 
 def test_every_case_has_its_evidence_here():
-    assert set(EVIDENCE) == set(CASES) - {"study"}
+    assert set(EVIDENCE) == set(CASES) - {"study", "exported"}
 
 
 @pytest.mark.parametrize("case", EVIDENCE)

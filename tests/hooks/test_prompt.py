@@ -11,7 +11,7 @@ def test_a_cold_prompt_is_held_once_per_gap_with_every_price(plugin):
     assert held["decision"] == "block"
     assert held["reason"] == (
         "Cache expired 1 h ago (314k tokens).\nEnter again sends: $2.51. "
-        "/compact now still pays one pass: about $2.02 in all. /clear drops the history."
+        "/compact now still pays one pass: about $2.02 in all (cheapest). /clear drops the history."
     )
     assert plugin.prompt(session) == {}
     assert "decision" in plugin.prompt(session.turn(10).save())

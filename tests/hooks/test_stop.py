@@ -8,7 +8,7 @@ def test_the_heads_up_comes_at_the_threshold_and_at_each_doubling(plugin):
     said = [bool(plugin.stop(session.turn(write))) for write in (50_000, 90_000, 10_000, 100_000, 30_000, 1_000)]
     assert said == [False, True, False, False, True, False]
     plugin.start(session.compact().save(), "compact")
-    assert "/compact first: about $0.48 in all, against $1.44" in plugin.stop(session.turn(180_000))
+    assert "/compact first: about $0.48 in all; a rewrite later costs $1.44" in plugin.stop(session.turn(180_000))
 
 
 def test_it_is_silent_where_compact_would_not_pay(plugin):

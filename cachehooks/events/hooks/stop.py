@@ -38,7 +38,8 @@ def handle(event: Event) -> HookReply:
     _set(notes.facts.awaits_background, bool(event.fields.get("background_tasks")))
     situation, outlook = _refresh_after_reply(event)
     ensure_timer(notes)
-    return say(*unsaid_notices(notes, outlook), review_turn(situation), _overdue(situation) or _heads_up(situation))
+    heads_up = _heads_up(situation)  # it counts as said where the suggestion takes its place
+    return say(*unsaid_notices(notes, outlook), review_turn(situation), _overdue(situation) or heads_up)
 
 
 def _set(flag: Flag, is_on: bool) -> None:
