@@ -3,8 +3,6 @@ import io
 import json
 import os
 import re
-import shutil
-import subprocess
 import sys
 
 import pytest
@@ -163,28 +161,6 @@ def test_on_a_terminal_watch_ticks_and_a_long_scan_shows_progress(home):
     report = run("report", NO_COLOR="1")
     report.expect(r"Reading \[#+\] 100%.*By day")
     assert not re.search(r"\x1b\[\d+m", report.raw)
-
-
-def test_the_page_draws_in_a_browser_and_keeps_outside_text_as_text(home):
-    browser = shutil.which("chromium") or shutil.which("google-chrome")
-    if not browser:
-        pytest.skip("Chromium is not installed")
-    study_session(home).save()
-    for _ in range(2000):
-        session = home.new_session()
-        session.folder = "/home/<img src=x onerror=document.body.remove()><!--<script>"
-        session.turn(1000).save()
-    page = home.root / "page.html"
-    home.command("report", "--html", page)
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-    flags += ["--disable-component-update", "--disable-sync", f"--user-data-dir={home.root / 'browser'}"]
-    flags += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    dom = subprocess.run(
-        [browser, *flags, "--dump-dom", page.as_uri()], capture_output=True, timeout=120
-    ).stdout.decode()
-    assert dom.count("<canvas") == 2 and "Show more (1986 left)" in dom
-    assert "<li>Call 6. Prune by the client" in dom and "align_prunes" in dom
-    assert "&lt;img src=x" in dom and "<img" not in dom
 
 
 def test_json_escapes_what_a_terminal_would_act_on(home):

@@ -76,7 +76,7 @@ def test_the_duckdb_query(home, monkeypatch):
     for machine in ("a", "b"):
         home.command("export", "-o", f"exports/{machine}.csv")
     monkeypatch.chdir(home.project)
-    assert duckdb.sql(blocks(page("reports"), "sql")[0]).fetchall() == [("app", "ttl_expiry", 1, 2.34)]
+    assert duckdb.sql(blocks(page("teams"), "sql")[0]).fetchall() == [("app", "ttl_expiry", 1, 2.34)]
 
 
 def test_the_deduplication_example(home):

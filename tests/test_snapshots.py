@@ -17,6 +17,7 @@ SNAPSHOTS = Path(__file__).with_name("snapshots")
 NOW = 1_790_000_000
 COMMANDS = ["report", "misses", "whatif", "session aaaa", "status", "status bbbb", "watch", "diff bbbb", "export"]
 COMMANDS += ["report --json", "misses --json", "whatif --json", "status --json", "diff bbbb --json"]
+COMMANDS += ["context", "context --brief", "context --json", "report --brief", "report --window", "report --window=7d"]
 
 
 @pytest.fixture

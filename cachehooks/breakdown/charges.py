@@ -13,6 +13,7 @@ from itertools import accumulate
 from msgspec import Struct
 
 from cachehooks.breakdown.layout import fit, lay_out, sizes_by_call
+from cachehooks.breakdown.reported import ReportedPrefix
 from cachehooks.breakdown.things import UNPLACED, Thing, thing_of
 from cachehooks.cache.misses import Miss
 from cachehooks.ledger.load import Ledger, Transcript
@@ -175,12 +176,16 @@ def _agent_type(transcript: Transcript, session: Session) -> str:
     return as_name(str(read_json(transcript.path.removesuffix(SUFFIX) + ".meta.json").get("agentType") or ""))
 
 
-def charge_transcript(transcript: Transcript, book: PriceBook, charges: Charges | None = None) -> Charges:
+def charge_transcript(
+    transcript: Transcript, book: PriceBook, charges: Charges | None = None, reported: ReportedPrefix | None = None
+) -> Charges:
     """Adds to `charges`, if given. Only this transcript's items are in memory meanwhile."""
     charges = charges or Charges()
     charges.folders.add(transcript.folder)
     own = {call.id for call in transcript.calls}
     for name, session in transcript.sessions().items():
+        if reported and reported.transcript == transcript.path and not (name or session.definitions):
+            reported.fill_in(session)
         charges.used |= _used_in(session)
         total = _charge_thread(session, own, transcript.misses, book, charges)
         if (name or transcript.is_subagent) and total.carried:
@@ -188,14 +193,14 @@ def charge_transcript(transcript: Transcript, book: PriceBook, charges: Charges 
     return charges
 
 
-def charge_ledger(ledger: Ledger, book: PriceBook) -> Charges:
+def charge_ledger(ledger: Ledger, book: PriceBook, reported: ReportedPrefix | None = None) -> Charges:
     """The parts do not depend on the number of cores, so neither does the rounding."""
-    count = 1 + sum(len(transcript.calls) for transcript in ledger.transcripts) // CALLS_PER_PART
+    count = 1 + ledger.calls // CALLS_PER_PART
 
     def charge_part(number: int) -> Charges:
         part = Charges()
         for transcript in ledger.transcripts[number::count]:
-            charge_transcript(transcript, book, part)
+            charge_transcript(transcript, book, part, reported)
         return part
 
     charges = Charges()

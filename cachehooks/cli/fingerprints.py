@@ -8,8 +8,9 @@ import msgspec
 from cachehooks.cli.output import json_option, print_json, print_lines
 from cachehooks.fingerprint.log import FINGERPRINTS, Fingerprint
 from cachehooks.fingerprint.scrub import scrub
+from cachehooks.live.naming import LISTED_HEADER, listed_name
 from cachehooks.text import counted, folder_name, local_time, utc_time
-from cachehooks.transcript.find import find_session
+from cachehooks.transcript.find import all_sessions, file_stem, find_session
 
 
 def _changed(previous: Fingerprint | None, start: Fingerprint) -> str:
@@ -41,6 +42,9 @@ def fingerprints(session: str | None, limit: int, as_json: bool) -> None:
     elif rows:
         from cachehooks.render.tables import figures, label, name, table
 
+        paths = {file_stem(path): path for path in all_sessions()}
+        projects = {start.session_id: folder_name(start.project) for _, start, _ in rows[-limit:]}
+        names = {key: listed_name(project, paths.get(key, "")) for key, project in projects.items()}
         cells = (
             (
                 s.session_id[:8],
@@ -48,12 +52,12 @@ def fingerprints(session: str | None, limit: int, as_json: bool) -> None:
                 local_time(s.at, "%m-%d %H:%M"),
                 s.source,
                 s.version,
-                folder_name(s.project),
+                names[s.session_id],
                 _changed(p, s),
             )
             for n, s, p in rows[-limit:]
         )
         columns = [label("session"), *figures("#"), *map(label, ("when", "source", "client"))]
-        print_lines(table([*columns, name("project"), name("changed")], cells))
+        print_lines(table([*columns, name(LISTED_HEADER), name("changed")], cells))
     else:
         click.echo("No fingerprint is logged yet. The plugin logs one at every session start.")

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import click
 
-from cachehooks.cli.output import json_option, print_json, print_lines, settings_or_defaults
-from cachehooks.cli.reading import read_ledger
-from cachehooks.ledger.listings import broken_in, call_rows, miss_rows
+from cachehooks.breakdown.steps import Step, steps_of
+from cachehooks.cli.output import json_option, limit_option, print_json, print_lines, settings_or_defaults
+from cachehooks.cli.reading import price_book, price_option, read_ledger, without_exports
+from cachehooks.ledger.listings import broken_in, miss_rows
 from cachehooks.ledger.load import Scope
-from cachehooks.pricing.book import PriceBook
-from cachehooks.render.listings import broken_lines, call_lines, miss_lines
+from cachehooks.ledger.tally import tally_ledger, usage_of
+from cachehooks.render.layout import paint, wrap
+from cachehooks.render.listings import broken_lines, miss_lines
+from cachehooks.render.names import SessionNames
+from cachehooks.render.session import step_lines, total_lines
 from cachehooks.system.json_text import fields_of
 from cachehooks.transcript.calls import main_thread
 from cachehooks.transcript.find import find_session, resolve
@@ -17,29 +21,34 @@ from cachehooks.transcript.find import find_session, resolve
 
 @click.command()
 @click.argument("name", metavar="[SESSION]", required=False)
+@limit_option
+@price_option
 @json_option
-def session(name: str | None, as_json: bool) -> None:
-    """One session's main thread, call by call, with its misses marked."""
+def session(name: str | None, limit: int | None, price_as: str | None, as_json: bool) -> None:
+    """One session's main thread, call by call: its cost, what entered, and the misses."""
     session_id, path = find_session(name)
-    ledger, book = read_ledger([path], Scope()), PriceBook(settings_or_defaults())
-    rows, number = [], 0
-    ledger.transcripts[:] = [transcript for transcript in ledger.transcripts if transcript.path == resolve(path)]
+    whole = without_exports(read_ledger([path], Scope(), with_items=True))
+    book = price_book(settings_or_defaults(), price_as)
+    ledger = whole._replace(transcripts=[t for t in whole.transcripts if t.path == resolve(path)])
+    has_main_thread = any(not t.is_subagent and main_thread(t.calls) for t in ledger.transcripts)
+    subagents = usage_of(tally for tally in tally_ledger(whole, book) if tally.subagent and has_main_thread)
+    steps: list[Step] = []
     for transcript in ledger.transcripts:
         transcript.keep(main_thread(transcript.calls) or transcript.calls)
-        for row in call_rows(transcript, book):
-            number += row.pass_ == "message"
-            rows.append((number, row))
-    misses = miss_rows(ledger, book)
+        steps, session_id = steps_of(transcript, book), transcript.session_id
+    totals, misses = usage_of(tally_ledger(ledger, book)), miss_rows(ledger, book)
+    shown = min(limit or totals.calls, totals.calls)
+    steps = [step for step in steps if step.number > totals.calls - shown]
     if as_json:
-        calls = [{"number": number, **fields_of(row)} for number, row in rows]
-        print_json({"session_id": rows[0][1].session_id if rows else session_id, "calls": calls, "misses": misses})
-    elif rows:
-        print_lines(
-            [
-                *broken_lines(broken_in(ledger, book)),
-                *call_lines(rows),
-                *(["", *miss_lines(misses, None)] if misses else []),
-            ]
+        calls = [{"number": step.number, **fields_of(step.row), "entered": step.entered} for step in steps]
+        print_json(
+            {"session_id": session_id, "totals": totals, "subagents": subagents, "calls": calls, "misses": misses}
         )
+    elif steps:
+        title = [paint(line, "bold") for line in wrap(f"{session_id[:8]} {SessionNames(ledger).of(session_id)}")]
+        lines = [*broken_lines(broken_in(ledger, book)), *title, *step_lines(steps)]
+        if misses:
+            lines += ["", *miss_lines(misses, 1 if shown < totals.calls else None)]
+        print_lines(lines + total_lines(totals, subagents, shown))
     else:
         click.echo("This session has made no call yet.")

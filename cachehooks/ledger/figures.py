@@ -26,7 +26,7 @@ class Totals(Usage, kw_only=True):
 
 
 class Group(Usage, kw_only=True):
-    """A thread, project, model or day."""
+    """A thread, project, model, day or label."""
 
     name: str
 
@@ -36,6 +36,7 @@ class SessionRow(Usage, kw_only=True):
     project: str
     started_at: str | None
     misses: int
+    label: str
 
 
 class TokenClass(Struct):
@@ -89,6 +90,14 @@ class MissRow(Struct):
     extra_usd: float | None
     double_write: bool
     remedy: str
+    label: str
+
+
+class LabelMisses(Struct):
+    name: str
+    misses: int
+    lost_tokens: int
+    extra_usd: float | None
 
 
 class CallRow(Struct, rename={"pass_": "pass"}, gc=False):
@@ -115,6 +124,13 @@ class CallRow(Struct, rename={"pass_": "pass"}, gc=False):
     miss_cause: str | None
     lost_tokens: int
     extra_usd: float | None
+    label: str
+    agent: str  # tells a session's subagents apart
+    started_at: str | None
+    flags: str
+    miss_case: str | None
+    miss_evidence: str | None
+    miss_subject: str | None
 
 
 class Outcome(Struct):
@@ -141,6 +157,30 @@ class Problem(Struct):
     line_numbers: list[int] = []
 
 
+class Slice(Struct, kw_only=True):
+    """A session, or an hour or day by its start. Shares are of the window's calls that were read, not of the quota."""
+
+    name: str
+    calls: int
+    share: float | None
+    cost_usd: float | None
+    misses: int
+    miss_share: float | None  # what its misses added
+
+
+class WindowReport(Struct, kw_only=True):
+    name: str
+    basis: str  # "client" if it gave the reset time; "clock" for the last five hours or seven days
+    starts_at: str | None
+    resets_at: str | None
+    used_percent: float | None  # of the quota: only ever the client's own figure
+    reported_at: str | None
+    total: Slice
+    sessions: list[Slice]
+    hours: list[Slice]
+    days: list[Slice]
+
+
 class Summary(Struct, kw_only=True):
     totals: Totals
     dollars: str = "API-equivalent"
@@ -157,5 +197,7 @@ class Summary(Struct, kw_only=True):
     projects: list[Group]
     models: list[Group]
     days: list[Group]
+    labels: list[Group]  # empty unless an export with a label was read
     actions: list[Outcome]
     unreadable: list[Problem]
+    window: WindowReport | None = None

@@ -99,6 +99,9 @@ class Index:
             files.write_whole(self._entry_path(path) + suffix, packed)
         return packed
 
+    def _write_items(self, path: str, stamp: tuple[int, int, int, int], items: Items) -> None:
+        self._write(path, ".items", Contents(ascii(path), stamp, msgspec.Raw(msgspec.msgpack.encode(items))))
+
     def stored(self, path: str) -> Entry | None:
         return self._read(path, "", Entry)
 
@@ -110,7 +113,10 @@ class Index:
         if packed := self.stored_items(path, stamp):
             return msgspec.msgpack.decode(packed, type=Items)
         with contextlib.suppress(OSError), open_transcript(path) as file:
-            return _items_of(file, Scan())
+            is_unchanged, items = stamp_of(os.fstat(file.fileno())) == stamp, _items_of(file, Scan())
+            if is_unchanged:
+                self._write_items(path, stamp, items)
+            return items
         return {}
 
     def update(self, path: str, with_items: bool) -> bytes:
@@ -123,8 +129,7 @@ class Index:
                 old = None
             scan = old.scan if old else Scan()
             if with_items:
-                items = msgspec.Raw(msgspec.msgpack.encode(_items_of(file, scan)))
-                self._write(path, ".items", Contents(ascii(path), stamp, items))
+                self._write_items(path, stamp, _items_of(file, scan))
             else:
                 scan.read(file)
             sampled = _sample(raw, scan.offset)

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from cachehooks.cache.health import FAULTS, Broken, broken_caching
-from cachehooks.cache.misses import Miss, extra_cost
+from cachehooks.cache.misses import Explanation, Miss, extra_cost
 from cachehooks.cache.remedies import CASES, DOUBLE_WRITE, GATEWAY, remedy_for
-from cachehooks.ledger.figures import CallRow, MissRow
+from cachehooks.ledger.figures import CallRow, LabelMisses, MissRow
+from cachehooks.ledger.flags import DOUBLE_WRITE_FLAG, words_of
 from cachehooks.ledger.load import Ledger, Transcript
 from cachehooks.ledger.savings import saving_of
 from cachehooks.pricing.book import PriceBook
@@ -19,6 +24,9 @@ NOT_WORTH_IT = {
     "compaction": "Nothing but /clear: at this size, compacting costs more than the miss.",
     "pings": "Nothing: keeping the cache warm for so long costs more than the miss, or outlasts the pings.",
 }
+NAMED_FILE = re.compile(r"(?:^|: )((?:(?!: ).)+\.\w+) changed \(")
+STANDARD_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "MEMORY.md")
+NO_LABEL = "(no label)"
 ORDINARY_CAUSES = ((marks.COMPACTED, "compaction"), (marks.FIRST, "first_call"), (marks.SKILL, "skill_load"))
 
 
@@ -69,9 +77,31 @@ def miss_rows(ledger: Ledger, book: PriceBook) -> list[MissRow]:
             extra_usd=_extra_usd(call, miss, book),
             double_write=miss.after_rewrite,
             remedy=remedy or _remedy(call, miss, transcript, ledger, book),
+            label=transcript.label,
         )
         for call, miss, transcript in missed
     ]
+
+
+def misses_by_label(rows: list[MissRow]) -> list[LabelMisses]:
+    """Empty unless one of them has a label."""
+    groups = defaultdict(list)
+    for row in rows if any(row.label for row in rows) else ():
+        groups[row.label or NO_LABEL].append(row)
+    totals = []
+    for name, group in groups.items():
+        priced = [row.extra_usd for row in group if row.extra_usd is not None]
+        totals.append(LabelMisses(name, len(group), sum(r.lost_tokens for r in group), sum(priced) if priced else None))
+    return sorted(totals, key=lambda total: (total.extra_usd or 0, total.lost_tokens), reverse=True)
+
+
+def without_file_names(why: Explanation) -> Explanation:
+    """Evidence can name the instruction file that changed. Only the names that the client itself uses may be shared."""
+    found = NAMED_FILE.search(why.evidence)
+    if not found or found[1] in STANDARD_FILES:
+        return why
+    hidden = "an instruction file"
+    return replace(why, evidence=why.evidence.replace(found[1], hidden), name=why.name.replace(found[1], hidden))
 
 
 def call_rows(transcript: Transcript, book: PriceBook) -> Iterator[CallRow]:
@@ -104,4 +134,11 @@ def call_rows(transcript: Transcript, book: PriceBook) -> Iterator[CallRow]:
                 miss_cause=miss.cause if miss else None,
                 lost_tokens=miss.lost if miss else 0,
                 extra_usd=_extra_usd(call, miss, book) if miss else None,
+                label=transcript.label,
+                agent=transcript.agent or call.thread,
+                started_at=utc_time(call.started),
+                flags=words_of(part.marks | DOUBLE_WRITE_FLAG * bool(miss and miss.after_rewrite)),
+                miss_case=miss.why.case if miss else None,
+                miss_evidence=miss.why.evidence if miss else None,
+                miss_subject=miss.why.name if miss else None,
             )

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import accumulate
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -12,20 +13,21 @@ from cachehooks.cache.health import Failure
 from cachehooks.cache.misses import Miss
 from cachehooks.errors import UserError
 from cachehooks.evidence import explain
+from cachehooks.ledger.export_files import TABLE_SUFFIXES, is_export
 from cachehooks.ledger.figures import Problem
 from cachehooks.ledger.index import Entry, Index
 from cachehooks.ledger.scanning import Progress, scan_all
+from cachehooks.system.files import stamp
 from cachehooks.system.host import client_version
 from cachehooks.system.versions import version_number
 from cachehooks.text import folder_name, plain
 from cachehooks.transcript import calls as marks
-from cachehooks.transcript.calls import ID_SUFFIX, Call, with_previous
-from cachehooks.transcript.find import is_subagent_file, resolve, session_id_of, transcripts_under
+from cachehooks.transcript.calls import ID_SUFFIX, SHORTEST_API_ID, Call, with_previous
+from cachehooks.transcript.find import file_stem, is_subagent_file, resolve, session_id_of, transcripts_under
 from cachehooks.transcript.lineage import Lineage, seniority
 from cachehooks.transcript.session import Session
 
 USAGE_FIELDS = Call.__struct_fields__[Call.__struct_fields__.index("ttl") :]
-SHORTEST_API_ID = 20
 _id = attrgetter("id")
 
 
@@ -43,6 +45,7 @@ class Transcript:
         scan = entry.scan
         self.path = path
         self.is_subagent = is_subagent_file(path)
+        self.agent = file_stem(path) if self.is_subagent else ""
         self.session_id = session_id_of(path, scan.session_id)
         self.folder = scan.folder or os.path.dirname(path)
         self.project = folder_name(self.folder)
@@ -75,7 +78,7 @@ class Transcript:
 
     def sessions(self) -> dict[str, Session]:
         """Each thread, whole. The items are read on each call, so that only one transcript's are in memory."""
-        items = Index().items(self.path, self.stamp)
+        items = {} if self.is_export else Index().items(self.path, self.stamp)
         sessions: dict[str, Session] = {}
         for call in self.all_calls:
             if call.thread not in sessions:
@@ -98,13 +101,24 @@ class Ledger(NamedTuple):
     newest_version: str  # of the client, in any transcript read
     scope: Scope = EVERYTHING
 
+    @property
+    def calls(self) -> int:
+        return sum(len(transcript.calls) for transcript in self.transcripts)
+
 
 def load_ledger(
-    paths: Sequence[str], scope: Scope = EVERYTHING, progress: Progress | None = None, with_items: bool = False
+    paths: Sequence[str],
+    scope: Scope = EVERYTHING,
+    progress: Progress | None = None,
+    with_items: bool = False,
+    items_up_to: int = 0,
 ) -> Ledger:
+    """Items are indexed in the same pass if they are asked for, or if the files have at most `items_up_to` bytes."""
     named = list(map(resolve, paths))
-    found, folder_errors = transcripts_under(named)
-    entries, failures = scan_all(found, progress, with_items)
+    found, folder_errors = transcripts_under(named, also=(*TABLE_SUFFIXES, ".ndjson") if named else ())
+    exports = dict.fromkeys(filter(is_export, found) if named else ())
+    scanned = [path for path in found if path not in exports]
+    entries, failures = scan_all(scanned, progress, with_items or is_within(scanned, items_up_to))
     problems = [Problem(str(error.filename), str(error.strerror)) for error in folder_errors]
     problems += [Problem(path, reason) for path, reason in failures.items()]
     for path, entry in sorted(entries.items()):
@@ -120,12 +134,43 @@ def load_ledger(
             transcript.explain_again(Lineage(transcript.path))
     counted = _deduplicate(transcripts)
     _name_projects(transcripts)
+    if exports:
+        transcripts += _from_exports(list(exports), named, transcripts, problems)
     versions = {transcript.all_calls[-1].version for transcript in transcripts} | {client_version()}
     in_scope = [transcript for transcript in _in_scope(transcripts, scope) if transcript.calls]
     files = {transcript.path for transcript in in_scope} if scope.project else entries
-    uncounted = {key: at for path in files for key, at in entries[path].scan.uncounted.items() if key not in counted}
+    uncounted = {
+        key: at
+        for path in files
+        if path in entries
+        for key, at in entries[path].scan.uncounted.items()
+        if key not in counted
+    }
     uncounted_calls = sum(scope.since <= at < scope.until for at in uncounted.values())
     return Ledger(in_scope, problems, len(found), uncounted_calls, max(versions, key=version_number), scope)
+
+
+def is_within(paths: Iterable[str], most_bytes: int) -> bool:
+    """It stops at the first file that is too much, so that a large history does not pay for the question."""
+    return bool(most_bytes) and all(total <= most_bytes for total in accumulate(stamp(path)[0] for path in paths))
+
+
+def _from_exports(
+    paths: list[str], named: list[str], read: list[Transcript], problems: list[Problem]
+) -> list[Transcript]:
+    """The calls that no transcript has. A transcript takes the label under which its own were exported."""
+    from cachehooks.ledger.exports import as_transcripts, identity, read_exports
+
+    records, made = read_exports(paths, named, problems), []
+    for transcript in read:
+        for call in transcript.calls:
+            if record := records.pop(identity(call), None):
+                transcript.label = transcript.label or record.origin.label
+    for path, origin, entry in as_transcripts(records.values()):
+        made.append(transcript := Transcript(path, entry))
+        transcript.session_id, transcript.agent, transcript.project, transcript.label = origin
+        transcript.is_export, transcript.is_subagent, transcript.folder = True, bool(origin.agent), origin.project
+    return made
 
 
 def _is_a_copy(call: Call, original: Call) -> bool:

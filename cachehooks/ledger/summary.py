@@ -21,7 +21,7 @@ from cachehooks.ledger.figures import (
     Usage,
     Writes,
 )
-from cachehooks.ledger.listings import broken_in, miss_rows, ordinary_cause
+from cachehooks.ledger.listings import NO_LABEL, broken_in, miss_rows, ordinary_cause
 from cachehooks.ledger.load import Ledger
 from cachehooks.ledger.outcomes import action_outcomes
 from cachehooks.ledger.tally import Tally, grouped, tally_ledger, usage_of
@@ -49,6 +49,7 @@ def summarise(ledger: Ledger, book: PriceBook, dearest: int | None) -> Summary:
     classes = token_classes(tallies, totals)
     writes = _writes(ledger, book, misses, totals, classes[1].usd)
     broken, remedies = broken_in(ledger, book), advise(ledger, writes, tallies, totals, book)
+    labelled = any(transcript.label for transcript in ledger.transcripts)
     return Summary(
         totals=totals,
         broken_caching=broken,
@@ -64,6 +65,7 @@ def summarise(ledger: Ledger, book: PriceBook, dearest: int | None) -> Summary:
         projects=_breakdown(grouped(tallies, attrgetter("transcript.project"))),
         models=_breakdown(grouped(tallies, attrgetter("model"))),
         days=sorted(_breakdown(grouped(tallies, attrgetter("day"))), key=attrgetter("name")),
+        labels=_breakdown(grouped(tallies, lambda tally: tally.transcript.label or NO_LABEL)) if labelled else [],
         actions=action_outcomes(ledger, book),
         unreadable=ledger.problems,
     )
@@ -165,6 +167,7 @@ def _sessions(by_session: dict[str, list[Tally]], most: int | None) -> list[Sess
                 project=transcripts[0].project,
                 started_at=utc_time(min(transcript.calls[0].at for transcript in transcripts)),
                 misses=sum(len(transcript.misses) for transcript in transcripts),
+                label=transcripts[0].label,
                 **asdict(usage_of(by_session[session_id])),
             )
         )

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from rich.table import Table
 
-from cachehooks.live.naming import session_name
+from cachehooks.live.naming import LISTED_HEADER, listed_name
 from cachehooks.live.situation import Situation
 from cachehooks.render.status import by_urgency
 from cachehooks.render.tables import figures, label, make_table, name
-from cachehooks.text import duration, money, tokens
+from cachehooks.text import duration, folder_name, money, tokens
 
 STATE_STYLES = {"warm": "green", "expiring": "yellow", "cold": "dim", "unknown": "dim"}
 
@@ -28,9 +28,9 @@ def clock_table(situations: Sequence[Situation]) -> Table:
                 {"unknown": "-", "cold": since}.get(state, f"in {interval}"),
                 tokens(clock.context) if clock.context else "-",
                 money(stakes.usd(stakes.stake)) if clock.call else "-",
-                session_name(situation.start.project or situation.tail.folder, situation.transcript),
+                listed_name(folder_name(situation.start.project or situation.tail.folder), situation.transcript),
             )
         )
     styles = [STATE_STYLES[row[1]] for row in rows]
-    columns = [label("session"), label("cache"), *figures("expiry", "context", "stake"), name("project · title")]
+    columns = [label("session"), label("cache"), *figures("expiry", "context", "stake"), name(LISTED_HEADER)]
     return make_table(columns, rows, styles)

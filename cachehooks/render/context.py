@@ -29,20 +29,20 @@ WHOLE_GROUPS = {
 
 def context_lines(breakdown: Breakdown, folders: Collection[str], top: int, brief: bool = False) -> list[str]:
     """`brief` puts the dearest of all the rankings in one table."""
-    lines = [paint(line, "bold") for line in wrap(_headline(breakdown))]
+    lines = [paint(line, "bold") for line in wrap(headline(breakdown))]
     if not brief:
         lines += wrap(f"A token is carried once for each call that sends it. {words.DOLLARS}")
     if breakdown.unpriced_calls:
         lines += wrap(f"No price for {counted(breakdown.unpriced_calls, 'call')}; dollars cover the others.")
-    kinds = [(words.KIND_LABELS[part.name], part) for part in breakdown.kinds]
+    kinds = [(words.KIND_LABELS[part.name], part) for part in breakdown.kinds[: top + 2 if brief else None]]
     lines += ["", *_table("kind", kinds, breakdown, "misses", [money(part.miss_usd) for _, part in kinds])]
-    prefix = _prefix_rows(breakdown.prefix, folders)
+    prefix = prefix_rows(breakdown.prefix, folders)
     if any(part.group for part in breakdown.prefix):
-        prefix = prefix[: top + 3]
+        prefix = prefix[: top + 1 if brief else top + 3]
         lines += ["", *_table("prefix", prefix, breakdown, "size", [tokens(part.tokens) for _, part in prefix])]
     elif not brief:
         lines += ["", *wrap("The prefix is split up where the client logs its requests, from about 2.1.300.")]
-    for noun, rows in _rankings(breakdown, folders, top, brief):
+    for noun, rows in rankings(breakdown, folders, top, brief):
         lines += ["", *_table(noun, rows, breakdown, "uses", [f"{part.uses:,}" for _, part in rows])]
     lines += _unused(breakdown.prefix, NAMED_UNUSED // 2 if brief else NAMED_UNUSED)
     advice = breakdown.advice[:top] if brief else breakdown.advice
@@ -51,14 +51,14 @@ def context_lines(breakdown: Breakdown, folders: Collection[str], top: int, brie
     return lines if advice else [*lines, *wrap("No one thing stands out. /clear between tasks drops all of a history.")]
 
 
-def _headline(breakdown: Breakdown) -> str:
+def headline(breakdown: Breakdown) -> str:
     carried = f"{counted(breakdown.calls, 'call')} carried {tokens(breakdown.carried_tokens)} tokens"
     if breakdown.cost_usd is None:
         return carried
     return f"{carried}: {money(breakdown.cost_usd)}. Output added {money(breakdown.output_usd)}."
 
 
-def _rankings(
+def rankings(
     breakdown: Breakdown, folders: Collection[str], top: int, brief: bool
 ) -> list[tuple[str, list[tuple[str, Part]]]]:
     lists = {
@@ -72,7 +72,7 @@ def _rankings(
     }
     if brief:
         rows = [(f"{part.name} ({noun})", part) for noun, parts in lists.items() for part in parts[:top] if part.uses]
-        return [("dearest", sorted(rows, key=lambda row: _weight(row[1]), reverse=True)[: top + 2])] if rows else []
+        return [("dearest", sorted(rows, key=lambda row: _weight(row[1]), reverse=True)[: top + 1])] if rows else []
     return [(noun, [(part.name, part) for part in parts[:top]]) for noun, parts in lists.items() if parts]
 
 
@@ -80,7 +80,7 @@ def _weight(part: Part) -> tuple[float, int]:
     return part.cost_usd or 0, part.carried_tokens
 
 
-def _prefix_rows(prefix: list[PrefixPart], folders: Collection[str]) -> list[tuple[str, PrefixPart]]:
+def prefix_rows(prefix: list[PrefixPart], folders: Collection[str]) -> list[tuple[str, PrefixPart]]:
     """Each server and instruction file, and the other groups as wholes."""
     groups = defaultdict(list)
     for part in prefix:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cachehooks.breakdown.things import KINDS, UNPLACED
-from cachehooks.ledger.figures import Summary, Totals
+from cachehooks.ledger.figures import Outcome, Summary, Totals
 from cachehooks.text import counted, money, tokens
 
 CLASS_LABELS = {
@@ -18,6 +18,11 @@ DOLLARS = "Dollars are API-equivalent; on a subscription, go by the shares."
 
 def headline(totals: Totals) -> str:
     return f"{counted(totals.calls, 'call')} in {counted(totals.sessions, 'session')}: {money(totals.cost_usd)}"
+
+
+def net_saving(actions: list[Outcome]) -> str:
+    priced = [action.saved_usd for action in actions if action.saved_usd is not None]
+    return f"Net saving so far from cachehooks' own actions: {money(sum(priced))}." if priced else ""
 
 
 def unpriced_note(totals: Totals) -> str:

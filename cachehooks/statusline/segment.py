@@ -9,6 +9,7 @@ import time
 from cachehooks.live.current import current_outlook
 from cachehooks.live.notes import SessionNotes
 from cachehooks.live.outlook import phase_at
+from cachehooks.state.quota import WINDOWS, note_reading
 from cachehooks.system.payload import Payload
 from cachehooks.text import duration
 
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from cachehooks.live.shapes import Outlook
 
 GREEN, YELLOW, RED, DIM = 32, 33, 31, 2
-QUOTAS = (("five_hour", "5h"), ("seven_day", "7d"))
 
 
 def _paint(text: str, colour: int) -> str:
@@ -43,10 +43,15 @@ def _state(outlook: Outlook, reported: Any, now: float) -> tuple[str, float]:
     return "expiring" if deadline - now <= outlook["lead"] else "warm", deadline
 
 
-def _quota(limits: Any) -> str:
-    windows = ((label, limits.get(key)) for key, label in QUOTAS if isinstance(limits, dict))
-    used = ((label, window.get("used_percentage")) for label, window in windows if isinstance(window, dict))
-    return " ".join(f"{label} {percent:.0f}%" for label, percent in used if isinstance(percent, (int, float)))
+def _quota(limits: Any, now: float) -> str:
+    """Also keeps the figures, for `report --window`."""
+    shown = []
+    for name, (key, _) in WINDOWS.items():
+        window = limits.get(key) if isinstance(limits, dict) else None
+        if isinstance(window, dict) and isinstance(used := window.get("used_percentage"), (int, float)):
+            note_reading(name, used, window.get("resets_at"), now)
+            shown.append(f"{name} {used:.0f}%")
+    return " ".join(shown)
 
 
 def segment(payload: Payload, now: float) -> str:
@@ -56,7 +61,7 @@ def segment(payload: Payload, now: float) -> str:
         head = _paint(f"cache warm {duration(deadline - now)}", GREEN if state == "warm" else YELLOW)
     else:
         head = _paint(f"cache {state}", DIM if state in ("unknown", "may miss") else RED)
-    details = [*outlook["figures"], _quota(payload.fields.get("rate_limits"))]
+    details = [*outlook["figures"], _quota(payload.fields.get("rate_limits"), now)]
     parts = [head] if outlook["gap"] or state != "unknown" else []
     return " | ".join(parts + [_paint(detail, DIM) for detail in details if detail])
 

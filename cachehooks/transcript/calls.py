@@ -11,6 +11,7 @@ from cachehooks.transcript.rows import Pass, Usage
 TTL_5M, TTL_1H = 300, 3600
 OWN_PASSES = ("message", "fallback_message")
 ID_SUFFIX = "@"  # follows a message id that several calls share
+SHORTEST_API_ID = 20
 SMALLEST_LOSS = 2_000  # tokens; below this, a context that shrank or a read that fell short is noise
 
 # Bits of Call.marks: plain ints, since enum.IntFlag would double the time of a scan.

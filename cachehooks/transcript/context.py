@@ -220,7 +220,7 @@ def _carry_over_trims(items: list[Item]) -> None:
     for item in items:
         if item.key:
             original = earlier.get(item.key)
-            if original and original.left == item.entered and original.length == item.length:
+            if original and original.tokens and original.left == item.entered and original.length == item.length:
                 item.tokens = original.tokens
             earlier[item.key] = item
 

@@ -22,20 +22,28 @@ def is_subagent_file(path: str) -> bool:
     return os.path.basename(path).startswith("agent-")
 
 
+def _is_an_id(stem: str) -> bool:
+    return len(stem) == 36 and stem.count("-") == 4
+
+
+def has_a_transcripts_name(path: str) -> bool:
+    return path.endswith(SUFFIX) and (_is_an_id(file_stem(path)) or is_subagent_file(path))
+
+
 def session_id_of(path: str, id_in_rows: str) -> str:
     """The client names a file after its session; copied rows can still carry the parent's id."""
     stem = file_stem(path)
-    return stem if (len(stem) == 36 and stem.count("-") == 4) or not id_in_rows else id_in_rows
+    return stem if _is_an_id(stem) or not id_in_rows else id_in_rows
 
 
-def _walk(root: str, entered: set[str], errors: list[OSError]) -> Iterator[str]:
+def _walk(root: str, entered: set[str], errors: list[OSError], suffixes: tuple[str, ...] = (SUFFIX,)) -> Iterator[str]:
     """Links are followed, and each folder is entered once."""
     for folder, folders, names in os.walk(root, onerror=errors.append, followlinks=True):
         if (real := os.path.realpath(folder)) in entered:
             folders.clear()
             continue
         entered.add(real)
-        yield from (os.path.join(folder, name) for name in names if name.endswith(SUFFIX))
+        yield from (os.path.join(folder, name) for name in names if name.lower().endswith(suffixes))
 
 
 def _subagent_files(session: str, entered: set[str], errors: list[OSError]) -> Iterator[str]:
@@ -57,14 +65,17 @@ def resolve(name: str) -> str:
     return os.path.realpath(find_session(name)[1])
 
 
-def transcripts_under(paths: Sequence[str]) -> tuple[list[str], list[OSError]]:
-    """Every transcript at or below the paths, with a session's subagents, and the folders that could not be read."""
+def transcripts_under(paths: Sequence[str], also: tuple[str, ...] = ()) -> tuple[list[str], list[OSError]]:
+    """Every transcript at or below the paths, with a session's subagents, and the folders that could not be read.
+
+    Files with an ending in `also` are found too.
+    """
     found: set[str] = set()
     entered: set[str] = set()
     errors: list[OSError] = []
     for root in paths or map(os.path.realpath, filter(os.path.isdir, [projects_dir()])):
         if os.path.isdir(root):
-            found.update(_walk(root, entered, errors))
+            found.update(_walk(root, entered, errors, (SUFFIX, *also)))
         else:
             found.update([root], [] if is_subagent_file(root) else _subagent_files(root, entered, errors))
     return sorted(found), errors

@@ -110,6 +110,15 @@ def _scan_head(file: BinaryIO) -> Scan:
     return scan
 
 
+def read_branch(path: str) -> str:
+    """The git branch of the latest row. Like the title, it is read when shown."""
+    with contextlib.suppress(OSError):
+        for _, line in lines_backwards(path, b'"gitBranch"', CONTEXT_WITHIN_BYTES):
+            if isinstance(branch := (parse_object(line) or {}).get("gitBranch"), str):
+                return "" if branch == "HEAD" else branch  # HEAD is also what the client writes outside a repository
+    return ""
+
+
 def read_title(path: str) -> str:
     """The session's title. It is conversation text, so it is read when shown and never stored."""
     generated = ""
