@@ -3,6 +3,7 @@
 
 const MARKER = 'cachehooks: '
 const NOT_NOW = 'cachehooks left the history alone.'
+const REDRAWN_WITHIN_MS = 500
 const LOWERED_AT_MOST_MS = 5000
 
 const outlookPaths = {} // by session id
@@ -61,7 +62,8 @@ function ping($, prompt) {
 }
 
 async function report($, order, { usage, failed }) {
-  carryOut($, (await ask($, 'BridgeSpent', { order, usage, failed })).effects)
+  const { effects = [] } = await ask($, 'BridgeSpent', { order, usage, failed })
+  $.clock.after(REDRAWN_WITHIN_MS, () => carryOut($, effects)) // or a compaction's own rows would scroll it away
 }
 
 // The client refuses $.command.run from inside another event, so one loop, started with the session, does the rest.

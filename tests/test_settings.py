@@ -50,6 +50,6 @@ def test_a_change_is_noticed_and_a_damaged_stored_result_is_redone(home):
     for amount in (2, 3):
         home.settings(f"[warn]\nmin_usd = {amount}")
         assert load().settings.warn.min_usd == amount
-    stored = home.state / "config.checked"
+    (stored,) = home.state.glob("index/settings-*")
     stored.write_bytes(stored.read_bytes()[:-20])
     assert load().settings.warn.min_usd == 3

@@ -16,7 +16,7 @@ from cachehooks.transcript.thread import COMMAND_NAME, NO_REQUEST_FOLLOWS
 
 # The message that carries them past a summary. A fork copies only that, so it is read back too.
 KEPT_OPENING = "<user-words>"
-KEPT_ENTRY = re.compile(r"^<(first-prompt|prompt|answer)>\n(.*?)\n</\1>$", re.DOTALL | re.MULTILINE)
+KEPT_ENTRY = re.compile(r"^<(first-prompt|prompt|answer)>(.*?)</\1>$", re.DOTALL | re.MULTILINE)
 NOT_TYPED = (*NO_REQUEST_FOLLOWS, *MACHINE_OPENINGS, "<system-reminder>", "<ide_")
 REFUSAL = re.compile(r"The user doesn't want to proceed.*?the user said:\s*(.+)", re.DOTALL)
 

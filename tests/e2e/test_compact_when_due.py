@@ -130,14 +130,14 @@ def test_the_users_words_outlast_three_compactions_a_resume_and_a_fork(new_box):
     terminal.exit()
     box.turn(resumed := box.open("--continue"), "resumed")
     assert len(summaries(box)) == 3 and first_broken_layer(*box.api.requests[-2:]) is None
-    words = re.findall(r"<(?:first-prompt|prompt|answer)>\\n(.*?)\\n</", sent(box))
+    words = re.findall(r"<(?:first-prompt|prompt|answer)>(.*?)</", sent(box))
     assert words == [RULE, "task 2", "task 1", "task 0", r"Asked: Which colour?\nAnswered: Magenta", "ask me"]
     resumed.exit()
 
     box.turn(fork := box.open("--continue", "--fork-session"), "forked")
     box.run_command(fork, "/compact")
     box.turn(fork, "after the user's own compaction")
-    later = re.findall(r"<(?:first-prompt|prompt|answer)>\\n(.*?)\\n</", sent(box))
+    later = re.findall(r"<(?:first-prompt|prompt|answer)>(.*?)</", sent(box))
     assert later == [RULE, "forked", "resumed", "before the exit", *words[1:]]
     stored = b"".join(path.read_bytes() for path in box.state.rglob("*") if path.is_file())
     assert b"vendor folder" not in stored and b"Magenta" not in stored
@@ -176,7 +176,7 @@ def test_a_subagent_is_compacted_and_keeps_its_task(new_box):
     terminal.expect(r"Compacted a subagent \(compact_when_due\)")
     terminal.expect("finished.*mock reply")
     (summary,) = summaries(box)
-    assert f"<first-prompt>\\n{RULE}" in sent(box, summary + 1) and "mock summary" not in sent(box)
+    assert f"<first-prompt>{RULE}" in sent(box, summary + 1) and "mock summary" not in sent(box)
     assert box.json("status")["sessions"][0]["state"] == "warm"
     assert [row["count"] for row in box.json("report")["actions"]] == [1]
 

@@ -12,7 +12,7 @@ HEADING = (
 )
 CUT = "\n[… cut here …]\n"
 SHORTEST_CUT_BYTES = 200
-WRAPPING_BYTES = len("<prompt>\n\n</prompt>\n")
+WRAPPING_BYTES = len("<prompt></prompt>\n")
 
 
 def _size(said: Said) -> int:
@@ -44,7 +44,7 @@ def within_budget(said: list[Said], budget_tokens: int) -> list[Said]:
 
 def _entries(said: list[Said]) -> list[str]:
     tags = ["first-prompt", *(words.kind for words in said[1:])]
-    return [f"<{tag}>\n{words.text}\n</{tag}>" for tag, words in zip(tags, said)]
+    return [f"<{tag}>{words.text}</{tag}>" for tag, words in zip(tags, said)]
 
 
 def words_message(said: list[Said], budget_tokens: int, transcript: str, agent: str = "") -> str:
