@@ -20,7 +20,19 @@ from tests.support.plugin import REPO, Plugin, bare_environment, install_librari
 
 PEERS = Path(os.environ["CACHEHOOKS_TOOLS"], "peers")
 CLI = [sys.executable, "-m", "cachehooks"]
-SLASH_COMMANDS = ("status", "diff", "misses", "report", "doctor", "quiet off", "keep off", "trim", "setup")
+SLASH_COMMANDS = (
+    "status",
+    "diff",
+    "misses",
+    "report",
+    "context",
+    "session",
+    "doctor",
+    "quiet off",
+    "keep off",
+    "trim",
+    "setup",
+)
 
 
 def generate(*arguments: object) -> Path:
@@ -105,13 +117,15 @@ def history_cases(root: Path, config: Path) -> list[Case]:
         prepare = (lambda: shutil.rmtree(config / "cachehooks", ignore_errors=True)) if first else (lambda: None)
         return Case(label or f"{command}{', first' if first else ''}", argv, env, prepare=prepare)
 
-    repeats = ["misses", "export", "whatif", "report --html page.html", "status", "status SESSION", "session SESSION"]
+    repeats = ["misses", "export", "context", "whatif", "report --html page.html", "report --window 7d", "status"]
+    repeats += ["status SESSION", "session SESSION"]
     return [
         Case("ccusage", [PEERS / "node_modules/.bin/ccusage", "claude", "session", "--offline", "--json"], env),
         Case("kvleak", [peers / "kvleak", "--json"], env),
         Case("claude-cache-audit", [peers / "claude-cache-audit", "--config-dir", config, "--all", "--json"], env),
         Case("cachemiss", [peers / "cachemiss", "--root", config / "projects", "--since", "all", "--json"], env),
         ours("whatif", first=True),
+        ours("context", first=True),
         ours("report", first=True),
         ours("report", label="report, repeat"),
         *map(ours, [*repeats, "diff SESSION", "fingerprints", "watch", "doctor --no-notify", "setup --yes"]),
@@ -137,7 +151,7 @@ def time_commands(root: Path, corpus: Path | None, scale: int) -> None:
     pairs = [("report, first", "kvleak"), ("report, first", "ccusage"), ("report, repeat", "ccusage")]
     ratios = [
         [f"{ours} against {other}", *(f"{c[other].seconds / c[ours].seconds:.2f}x" for c in columns.values())]
-        for ours, other in [*pairs, ("whatif, first", "report, first")]
+        for ours, other in [*pairs, ("whatif, first", "report, first"), ("context, first", "report, first")]
     ]
     print_table("Speed ratios: above 1 is faster", header, ratios)
 

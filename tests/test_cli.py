@@ -7,11 +7,12 @@ import sys
 
 import pytest
 
+from cachehooks.events.slash.fitting import fit_hook_output, fit_screen
 from tests.support.plugin import REPO, until
 from tests.support.sessions import large, study_session
 
 
-@pytest.mark.parametrize("command", ["report", "misses", "whatif", "status", "fingerprints"])
+@pytest.mark.parametrize("command", ["report", "misses", "whatif", "context", "status", "fingerprints"])
 def test_no_transcripts_gets_a_helpful_line(home, command):
     (line,) = home.command(command).stdout.splitlines()
     assert line.startswith("No ")
@@ -86,7 +87,7 @@ def test_filters_and_breakdowns(home):
     assert (report["totals"]["sessions"], report["context"]["p90"]) == (2, 300_002)
 
 
-@pytest.mark.parametrize("command", ["report", "misses", "session", "whatif", "status", "watch", "diff"])
+@pytest.mark.parametrize("command", ["report", "misses", "session", "context", "whatif", "status", "watch", "diff"])
 def test_output_fits_80_columns_and_has_no_colour_when_piped(home, command):
     session = study_session(home)
     for row in session.rows:
@@ -191,3 +192,26 @@ def test_slash_commands_take_quotes_and_filters(plugin):
         plugin.prompt(here, f"/cachehooks:misses {words}")["reason"] for words in ("", "--since 1h", "--since 3h")
     ]
     assert ["No misses" in answer for answer in answers] == [True, True, False]
+
+
+def test_slash_commands_are_about_this_session_unless_told_otherwise(plugin):
+    here, other = large(plugin), study_session(plugin).save()
+
+    def said(command):
+        return " ".join(plugin.prompt(here, f"/cachehooks:{command}")["reason"].split())
+
+    assert said("context").startswith("2 calls") and said("context --all").startswith("11 calls")
+    assert said(f"context --top 1 {other.path.stem[:8]}").startswith("9 calls")
+    assert "Total: 2 calls" in said("session") and "Total: 9 calls" in said(f"session {other.path.stem[:8]}")
+    assert "Cache warm" in said("status") and "Cache cold" in said(f"status {other.path.stem[:8]}")
+    assert "By day" not in said("report") and "By day" in said("report --full")
+    assert said("export --label ana -o ~/calls.csv").startswith("Wrote 11 calls")
+    assert "ana" in said("report ~/calls.csv")
+
+
+def test_a_long_answer_loses_its_middle_and_keeps_its_advice():
+    lines = ["Headline", *(f"row {number}" for number in range(2000)), "", "What to do", "1. This."]
+    short = fit_screen("\n".join(lines)).splitlines()
+    assert (len(short), short[0], short[-2:]) == (40, "Headline", lines[-2:]) and "--full" in short[-4]
+    whole = fit_hook_output("\n".join(lines))
+    assert len(whole) < 10_000 and whole.startswith("Headline") and whole.endswith("1. This.")

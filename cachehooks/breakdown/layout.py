@@ -53,7 +53,7 @@ def _fit_head(definitions: list[Item], opening: list[Item], context: int) -> lis
     """The tools and system prompt. Until request rows list them, they are what the first call's items leave over."""
     listed_from = definitions[0].entered if definitions else NEVER
     first = [item for item in definitions if item.entered == listed_from]
-    if listed_from == 0:
+    if listed_from == 0 and first[0].length:  # the client's own figures have none, and a scale of their own
         _scale([*definitions, *opening], _factor(context, [*first, *opening]))
         return definitions
     rest = min(LARGEST_PREFIX, max(0, context - sum(item.tokens for item in opening)))

@@ -43,7 +43,8 @@ class ReportedPrefix(NamedTuple):
         parts = parts or [(BUILT_IN_TOOL, "", wholes.get("system_tools", 0))]
         servers = defaultdict[str, float](float)
         for tool in given.mcpTools:
-            servers[tool.serverName] += tool.tokens * tool.isLoaded
+            if tool.isLoaded or "mcp_tools_deferred" not in wholes:  # with no tool search, none says that it is loaded
+                servers[tool.serverName] += tool.tokens
         parts += [(SERVER, wire_name(name), size) for name, size in servers.items()]
         parts += [(SYSTEM_PROMPT, "", wholes.get("system_prompt", 0))]
         if not any(item.group == INSTRUCTIONS for item in session.items):

@@ -53,6 +53,7 @@ class TranscriptBuilder:
         output: int = 100,
         tool: str = "",
         usage: dict[str, Any] | None = None,
+        arguments: dict[str, Any] | None = None,
         **fields: Any,
     ) -> TranscriptBuilder:
         """A reply in two rows, as the client writes it. `read` defaults to a full hit."""
@@ -63,7 +64,7 @@ class TranscriptBuilder:
         counts = {"input_tokens": 2, "cache_creation_input_tokens": write, "cache_read_input_tokens": read}
         last: dict[str, Any] = {"type": "text", "text": "Done."}
         if tool:
-            last = {"type": "tool_use", "id": self.last_tool_use, "name": tool, "input": {}}
+            last = {"type": "tool_use", "id": self.last_tool_use, "name": tool, "input": arguments or {}}
         for block, written in (({"type": "thinking", "thinking": ""}, min(1, output)), (last, output)):
             full = {**counts, "output_tokens": written, "cache_creation": split, **(usage or {})}
             message = {"model": self.model, "id": self.last_id, "role": "assistant", "content": [block], "usage": full}

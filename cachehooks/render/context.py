@@ -71,7 +71,13 @@ def rankings(
         "attachment": breakdown.attachments,
     }
     if brief:
-        rows = [(f"{part.name} ({noun})", part) for noun, parts in lists.items() for part in parts[:top] if part.uses]
+        del lists["attachment"]
+        rows = [
+            (part.name if noun in ("tool", "file") else f"{part.name} ({noun})", part)
+            for noun, parts in lists.items()
+            for part in parts[:top]
+            if part.uses
+        ]
         return [("dearest", sorted(rows, key=lambda row: _weight(row[1]), reverse=True)[: top + 1])] if rows else []
     return [(noun, [(part.name, part) for part in parts[:top]]) for noun, parts in lists.items() if parts]
 

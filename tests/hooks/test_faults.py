@@ -105,8 +105,25 @@ def test_planted_secrets_reach_no_file_or_export_and_state_is_private(plugin):
     session = plugin.new_session(3010).prompt(secret)
     for number in (1, 2):
         request = log_request(session, [{"role": "user", "content": f"{secret} {number}"}], system=f"{secret} {number}")
-        session.call(300_000, 0, requestRef=request).row("ai-title", aiTitle=secret)
-    plugin.start(session.save())
+        session.call(300_000, 0, requestRef=request).row("ai-title", aiTitle=secret, gitBranch=secret)
+    for tool, arguments in (
+        ("Bash", {"command": f"KEY={secret} curl -H '{secret}' https://x/{secret}", "description": secret}),
+        ("Grep", {"pattern": secret, "path": secret}),
+        ("WebFetch", {"url": f"https://x/{secret}", "prompt": secret}),
+        ("Edit", {"file_path": str(plugin.project / "INNER/a.py"), "old_string": secret, "new_string": secret}),
+        ("Read", {"file_path": str(plugin.project / "INNER/yarn.lock")}),
+        ("Skill", {"skill": "deploy", "args": secret}),
+        ("Agent", {"subagent_type": "Explore", "prompt": secret, "description": secret}),
+        ("mcp__db__query", {"command": secret, "file_path": secret}),
+    ):
+        session.call(20_000, tool=tool, arguments=arguments).tool_result(secret * 3000)
+    for attachment in (
+        {"type": "instructions", "files": [{"path": str(plugin.project / "INNER/CLAUDE.md"), "content": secret}]},
+        {"type": "skill_listing", "names": ["deploy"], "content": f"- deploy: {secret}\n- {secret}: x"},
+        {"type": "mcp_instructions_delta", "addedNames": ["db"], "addedBlocks": [secret]},
+    ):
+        session.row("attachment", attachment=attachment)
+    plugin.start(session.call(100).save())
     plugin.start(session, "resume")
     assert secret in plugin.file_changed(session)["systemMessage"]
     for event in HOOKS:
@@ -114,7 +131,10 @@ def test_planted_secrets_reach_no_file_or_export_and_state_is_private(plugin):
     plugin.feed("Stop", f"{{{secret}".encode())
     plugin.command("setup", "--yes")
     plugin.command("report", "--html", plugin.root / "page.html")
-    outputs = [plugin.command(*argv).stdout for argv in (["export"], ["misses", "--json"], ["fingerprints", "--json"])]
+    outputs = [plugin.command(name, "--json").stdout for name in ("context", "session", "report", "misses")]
+    outputs += [plugin.command(*argv).stdout for argv in (["fingerprints", "--json"], ["export", "--label", "ana"])]
+    assert "INNER" in outputs[0] and "curl" in outputs[0]
+    assert "INNER" not in outputs[-1] + (plugin.root / "page.html").read_text("utf-8")
     stored = [path.read_bytes() for path in [*plugin.state.rglob("*"), plugin.root / "page.html"] if path.is_file()]
     assert not any(b"PLANTED" in data for data in [*stored, *map(str.encode, outputs)])
     assert [p for p in [plugin.state, *plugin.state.rglob("*")] if stat.S_IMODE(p.stat().st_mode) & 0o077] == []
@@ -124,9 +144,11 @@ def test_escape_codes_reach_no_terminal(plugin):
     evil = "x\x1b]52;c;evil\x07\x1b[2J\x9b\u202e"
     session = plugin.new_session(3010, model=evil)
     session.folder = f"/home/{evil}"
-    session.turn(30_000).turn(300_000, 0).row("custom-title", customTitle=evil).save()
+    session.turn(30_000, tool=f"mcp__{evil}__x").tool_result("x" * 9000).turn(300_000, 0)
+    session.row("custom-title", customTitle=evil, gitBranch=evil).save()
     outputs = [plugin.command(*name.split()).stdout for name in ("status", "watch", "report", "misses", "export")]
-    outputs += [plugin.command(name, session.path).stdout for name in ("status", "session", "diff")]
+    outputs += [plugin.command(name, session.path).stdout for name in ("status", "session", "diff", "context")]
+    outputs += [plugin.command("export", "--label", evil).stdout, plugin.command("report", "--window").stdout]
     plugin.start(session)
     plugin.env["TERM_PROGRAM"] = "iTerm.app"
     alert = plugin.file_changed(session)
