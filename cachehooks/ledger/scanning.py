@@ -10,6 +10,7 @@ from functools import partial
 
 from cachehooks.ledger.index import Entry, Index, stamp_of, unpack
 from cachehooks.system.workers import map_on_all_cores
+from cachehooks.transcript.calls import share_equal_values
 
 PARALLEL_FROM_BYTES = 32 * 2**20
 BATCH_BYTES = 8 * 2**20
@@ -61,6 +62,7 @@ def scan_all(
             failures[path] = "not a regular file"
         elif entry and entry.stamp == stamp_of(status) and (not with_items or index.stored_items(path, entry.stamp)):
             entries[path] = entry
+            share_equal_values(entry.scan.calls)
         else:
             appended = status.st_size - entry.scan.offset if entry and not with_items else 0
             pending.append((appended if appended > 0 else status.st_size, path))
@@ -76,6 +78,7 @@ def scan_all(
                 failures[path] = result
             else:
                 entries[path] = unpack(result)
+                share_equal_values(entries[path].scan.calls)
         if progress:
             progress(done, total)
     return entries, failures

@@ -122,6 +122,22 @@ class Call(Struct, array_like=True, gc=False):
             self.context, self.cached = own[-1].context, own[-1].cached
 
 
+def share_equal_values(calls: list[Call]) -> None:
+    """Decoding makes an object for every field of every call, and sharing the equal ones nearly halves a ledger."""
+    texts, counts = dict[str, str]().setdefault, dict[int, int]().setdefault
+    for call in calls:
+        call.model, call.version = texts(call.model, call.model), texts(call.version, call.version)
+        call.thread, call.effort = texts(call.thread, call.thread), texts(call.effort, call.effort)
+        call.waited_on, call.pass_kind = texts(call.waited_on, call.waited_on), texts(call.pass_kind, call.pass_kind)
+        call.ttl, call.marks = counts(call.ttl, call.ttl), counts(call.marks, call.marks)
+        call.closed_at, call.opened_at = call.closed_at or 0, call.opened_at or 0
+        call.cached, call.read = counts(call.cached, call.cached), counts(call.read, call.read)
+        if call.first_context == call.context and call.first_read == call.read:
+            call.first_context, call.first_read = call.context, call.read
+        if call.write_1h == call.write:
+            call.write_1h = call.write
+
+
 def main_thread(calls: Iterable[Call]) -> list[Call]:
     return [call for call in calls if not call.thread]
 

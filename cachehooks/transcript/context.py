@@ -6,8 +6,6 @@ import re
 from math import inf
 from typing import BinaryIO, NamedTuple
 
-from msgspec import Raw
-
 from cachehooks.transcript import calls as marks
 from cachehooks.transcript import session as kinds
 from cachehooks.transcript.calls import SMALLEST_LOSS, Call
@@ -43,13 +41,14 @@ class Branch:
         self.shapes = shapes  # of the whole file, by hash
         self.next_shape = self.shape = ""
         self.definitions: dict[Subject, Item] = {}
+        self.is_compacted = False
         self.skill = ""  # whose text comes in the next meta row
         self.live: list[Item] = []
         self.last_call: Call | None = None
         self.predecessors: list[Call | None] = []
         self.points: dict[str, BranchPoint] = {}  # by parent row, oldest first
         self.aliases: dict[str, str] = {}  # rows that are no message and hang on a branch point
-        self.tools: dict[str, Item] = {}  # the inputs, by tool_use_id
+        self.tools: dict[bytes, Item] = {}  # the inputs, by tool_use_id
         self.results: dict[str, Item] = {}  # by a result's row, and by the rows that hang on it
         self.latest_result: Item | None = None  # while no other message has followed it
 
@@ -69,6 +68,7 @@ class Branch:
             self._user(row, message, offset)
         elif row.subtype == "compact_boundary":
             self._cut(BranchPoint(0, None))
+            self.is_compacted = True
             self.points, self.aliases, self.results = {}, {}, {}
         elif row.type == "api-request-shape":
             self.shapes[row.shapeHash or ""] = definition_lengths(line)
@@ -81,7 +81,8 @@ class Branch:
         if self.latest_result:  # what follows it may not be written yet
             self.latest_result.clearable = False
         size_items(self.session.items, self.session.calls, [*self.predecessors, self.last_call])
-        _carry_over_trims(self.session.items)
+        if self.is_compacted:
+            _carry_over_trims(self.session.items)
         _apply_prunes(self.session, self.predecessors)
         return self.session
 
@@ -107,7 +108,7 @@ class Branch:
                 item = self.definitions[group, name] = Item(kinds.PREFIX, length, number, group=group, name=name)
                 self.session.definitions.append(item)
 
-    def agent_type(self, use_id: str) -> str:
+    def agent_type(self, use_id: bytes) -> str:
         """Of the subagent that this tool call started; without an id, of the latest one."""
         uses = (self.tools.get(use_id),) if use_id else reversed(self.tools.values())
         return next((use.name for use in uses if use and use.group == kinds.SUBAGENT), "")
@@ -123,7 +124,7 @@ class Branch:
             if block.type == "text":
                 self._add(kinds.REPLY, len(block.text))
             elif block.input:
-                item = self.tools[_text(block.id)] = self._add(kinds.TOOL_INPUT, len(block.input))
+                item = self.tools[bytes(block.id)] = self._add(kinds.TOOL_INPUT, len(block.input))
                 item.tool = block.name or ""
                 item.group, item.name = subject_of(item.tool, block.input)
             elif block.type in ("thinking", "redacted_thinking"):
@@ -168,12 +169,13 @@ class Branch:
     def _result(self, block: Block, row: Row, offset: int, is_alone: bool) -> Item:
         if block.type != "tool_result":
             return self._add(kinds.ATTACHMENT, block_length(block))
-        use_id = _text(block.tool_use_id)
+        use_id = bytes(block.tool_use_id)
         use = self.tools.get(use_id)
         tool = use.tool if use else ""
         length, is_data, is_image = read_result(block, tool)
         item = self.results[row.uuid or "-"] = self._add(kinds.TOOL_RESULT, length)
-        item.tool, item.key, item.row, item.offset = tool, use_id, row.uuid or "", offset
+        item.tool, item.row, item.offset = tool, row.uuid or "", offset
+        item.key = use_id.decode(errors="replace").strip('"')
         item.clearable, item.is_image = is_data and is_alone and bool(row.uuid), is_image
         if use:
             item.group, item.name = use.group, use.name
@@ -208,10 +210,6 @@ class Branch:
         for result in (owner, self.latest_result) if keeps_result else ():
             if result:
                 result.clearable = False
-
-
-def _text(raw: Raw) -> str:
-    return bytes(raw).decode(errors="replace").strip('"')
 
 
 def _carry_over_trims(items: list[Item]) -> None:
@@ -255,7 +253,7 @@ def scan_sessions(file: BinaryIO, scan: Scan, until: float = inf) -> dict[str, S
         if branch is None:
             branch = branches[thread.name] = Branch(shapes)
             if thread.name and "" in branches:
-                branch.session.agent_type = branches[""].agent_type(_text(row.parentToolUseID))
+                branch.session.agent_type = branches[""].agent_type(bytes(row.parentToolUseID))
         if len(calls) > seen:
             branch.add_call(calls[seen])
             seen += 1

@@ -31,29 +31,36 @@ class Estimator:
 
     def __init__(self) -> None:
         self._session: list[float] = []
+        self._factor = 1.0  # the typical one of the session
         self._tools: dict[tuple[str, bool], list[float]] = defaultdict(list)
 
-    def estimate(self, items: list[Item], model: str) -> int:
-        ratio, total = bytes_per_token(model), 0
-        factor = _typical(self._session, 1)
+    def estimate(self, items: list[Item], ratio: float) -> int:
+        total = 0
         for item in items:
             usual = BLOCK_TOKENS + item.length / ratio
             if item.kind == TOOL_RESULT:
-                usual *= _typical(self._tools[item.tool, usual < SMALL_TOKENS], 1 if usual < SMALL_TOKENS else factor)
+                is_small = usual < SMALL_TOKENS
+                usual *= _typical(self._tools[item.tool, is_small], 1 if is_small else self._factor)
             elif item.kind == PREFIX:  # one of many parts of a block
                 usual -= BLOCK_TOKENS - 1
-            item.tokens = item.estimate = int(usual)
-            total += item.tokens
+            item.tokens = item.estimate = tokens = int(usual)
+            total += tokens
         return total
 
-    def learn(self, items: list[Item], measured: int, model: str) -> None:
-        usual = sum([BLOCK_TOKENS + item.length / bytes_per_token(model) for item in items])
-        first, is_small = items[0], usual < SMALL_TOKENS * len(items)
-        if all(item.kind == TOOL_RESULT for item in items) and measured < usual * LARGEST_SURPRISE:
+    def learn(self, items: list[Item], measured: int, ratio: float) -> None:
+        usual, tool, is_one_tool = 0.0, items[0].tool, True
+        for item in items:
+            if item.kind != TOOL_RESULT:
+                return
+            usual += BLOCK_TOKENS + item.length / ratio
+            is_one_tool = is_one_tool and item.tool == tool
+        is_small = usual < SMALL_TOKENS * len(items)
+        if measured < usual * LARGEST_SURPRISE:
             if not is_small:
                 insort(self._session, measured / usual)
-            if all(item.tool == first.tool for item in items):
-                insort(self._tools[first.tool, is_small], measured / usual)
+                self._factor = _typical(self._session, 1)
+            if is_one_tool:
+                insort(self._tools[tool, is_small], measured / usual)
 
 
 def _typical(ordered: list[float], prior: float) -> float:
@@ -63,47 +70,50 @@ def _typical(ordered: list[float], prior: float) -> float:
     return (count * median + PRIOR_SAMPLES * prior) / (count + PRIOR_SAMPLES)
 
 
-def _share(total: int, items: list[Item]) -> None:
-    """In proportion to the estimates, and adding up exactly."""
-    weight = sum([item.estimate for item in items])
+def _share(total: int, items: list[Item], weight: int) -> None:
+    """In proportion to the estimates, whose sum is `weight`, and adding up exactly."""
     for item in items:
-        item.tokens = total * item.estimate // weight
-        total, weight = total - item.tokens, weight - item.estimate
+        item.tokens = tokens = total * item.estimate // weight
+        total -= tokens
+        weight -= item.estimate
 
 
-def _share_output(total: int, written: list[Item]) -> None:
+def _share_output(total: int, written: list[Item], expected: int) -> None:
     """Thinking is stored shortened or not at all, so it gets what the other blocks do not explain."""
-    thinking = [item for item in written if item.kind == THINKING]
-    rest = total - sum([item.estimate for item in written if item.kind != THINKING])
+    thinking, weight = [], 0
+    for item in written:
+        if item.kind == THINKING:
+            thinking.append(item)
+            weight += item.estimate
+    rest = total - (expected - weight)
     if thinking and rest > 0:
-        _share(rest, thinking)
+        _share(rest, thinking, weight)
     else:
-        _share(total, written)
+        _share(total, written, expected)
 
 
 def size_items(items: list[Item], calls: list[Call], predecessors: list[Call | None]) -> None:
     """`predecessors` has, for each call and for the next, the one before it on its branch."""
-    estimator, model = Estimator(), ""
-    output: dict[int, list[Item]] = defaultdict(list)
-    input: dict[int, list[Item]] = defaultdict(list)
+    estimator, ratio = Estimator(), BYTES_PER_TOKEN_FROM_4_7
+    output: list[list[Item]] = [[] for _ in predecessors]
+    input: list[list[Item]] = [[] for _ in predecessors]
     for item in items:
         if item.left > item.entered:
             (output if item.kind in OUTPUT_KINDS else input)[item.entered].append(item)
-    for number, previous in enumerate(predecessors):
-        call = calls[number] if number < len(calls) else None
-        model, written, added = call.model if call else model, output[number], input[number]
-        expected_output, expected = estimator.estimate(written, model), estimator.estimate(added, model)
+    for previous, call, written, added in zip(predecessors, [*calls, None], output, input):
+        ratio = bytes_per_token(call.model) if call else ratio
+        expected_output, expected = estimator.estimate(written, ratio), estimator.estimate(added, ratio)
         if previous is None:
             continue
         growth, output_tokens = call.first_context - previous.context if call else 0, previous.output
         if previous.marks & marks.UNFINISHED and written:
             by_length = growth * expected_output // (expected_output + expected) if call else expected_output
             output_tokens = max(output_tokens, min(by_length, LARGEST_SURPRISE * expected_output))
-        _share_output(output_tokens, written)
+        _share_output(output_tokens, written, expected_output)
         if call and added and _is_credible(growth - output_tokens, expected, previous, call):
-            _share(growth - output_tokens, added)
+            _share(growth - output_tokens, added, expected)
             if not previous.marks & marks.UNFINISHED:
-                estimator.learn(added, growth - output_tokens, model)
+                estimator.learn(added, growth - output_tokens, ratio)
 
 
 def _is_credible(measured: int, expected: int, previous: Call, call: Call) -> bool:
