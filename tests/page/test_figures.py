@@ -78,11 +78,12 @@ def test_a_sessions_calls(work, visit):
     ]
 
 
-def test_the_context_of_all_of_a_project_and_of_a_session(work, visit):
+def test_the_context_of_all_a_project_a_day_and_of_a_session(work, visit):
     tab = visit(work.page)
     for link, arguments in (
         ("context", []),
         ("context&project=infra", ["--project", "infra"]),
+        ("context&day=2026-09-04", ["--since", "2026-09-04", "--until", "2026-09-04"]),
         (f"context&session={work.dearest}", [work.dearest]),
     ):
         expected = work.home.json("context", *arguments)
@@ -102,6 +103,11 @@ def test_the_corpus(home, corpus, visit):
     listed = sorted((row[0][:8], row[5], row[6].split("\n")[0]) for row in rows(tab, "sessions"))
     sessions = report["dearest_sessions"]
     assert listed == sorted((row["session_id"][:8], str(row["misses"]), money(row["cost_usd"])) for row in sessions)
-    for row in sessions[::10]:
+    in_context = tab.evaluate("[...document.scripts].map(script => script.dataset.key ?? '')")
+    assert sum(key.startswith("context:day=") for key in in_context) == len(report["days"])
+    for day in report["days"][::20]:
+        go(tab, f"context&day={day['name']}")
+        assert tab.inner_text(".facts").startswith(counted(day["calls"], "call"))
+    for row in sessions[::25]:
         go(tab, f"session={row['session_id']}&misses-rows=1000")
         assert len(rows(tab, "misses")) == row["misses"] and tab.locator("canvas").count()

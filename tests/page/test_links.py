@@ -129,5 +129,10 @@ def test_a_day_has_the_sessions_that_went_on_in_it_and_they_add_up(work, visit):
     assert tab.url.endswith(f"#day={day}")
     assert [(row[0][:8], row[6]) for row in rows(tab, "sessions")] == wanted
     assert money(expected["totals"]["cost_usd"]) in tab.inner_text("#sessions-card tfoot")
+    tab.click("#causes-card a >> nth=0")
+    expect(tab.locator("h1")).to_have_text("Expired cache")
+    assert {row[0][:10] for row in rows(tab, "misses")} == {day}
+    tab.go_back()
+    expect(tab.locator("#hours-card")).to_be_visible()
     hours = tab.locator("#hours-card .filled").evaluate_all("bars => bars.map(bar => bar.ariaLabel.split(': ')[1])")
     assert abs(sum(map(dollars, hours)) - expected["totals"]["cost_usd"]) <= 0.005 * len(hours)

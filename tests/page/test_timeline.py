@@ -50,6 +50,13 @@ def test_a_subagents_misses_are_listed_marked_and_a_click_away(night):
     expect(tab.locator(".inspector h3")).to_have_text("Call 31 of 60")
 
 
+def test_a_second_click_on_a_miss_goes_to_its_chart_again(night):
+    tab = night(width=PHONE)
+    for _ in range(2):
+        tab.get_by_text("Main thread, call 31").tap()
+        expect(tab.get_by_role("slider").first).to_be_in_viewport()
+
+
 @pytest.mark.parametrize("width", [DESKTOP, PHONE])
 def test_a_long_gap_among_short_ones_gets_its_label(night, width):
     labels = night(width=width).locator(".gap-label")

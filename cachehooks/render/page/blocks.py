@@ -2,45 +2,39 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from cachehooks.breakdown.charges import Charges, charge_transcript
 from cachehooks.cache.remedies import label_of
 from cachehooks.ledger.figures import MissRow
 from cachehooks.render import words
 from cachehooks.render.layout import when
 from cachehooks.render.page import sentences
-from cachehooks.render.page.context import context_figures
 from cachehooks.render.page.figures import ListedMiss, Overview
 from cachehooks.render.page.findings import Findings
 from cachehooks.render.page.hours import hours_by_day
-from cachehooks.render.page.sessions import listed_session, session_detail
-from cachehooks.render.page.slices import DIMENSIONS, Cut, slice_of, whole_cut
+from cachehooks.render.page.packing import Block, Packer
+from cachehooks.render.page.session_blocks import session_blocks
+from cachehooks.render.page.sessions import listed_session
+from cachehooks.render.page.slices import DIMENSIONS, slice_of, whole_cut
 from cachehooks.text import plain
-
-RANKED, RANKED_IN_A_SESSION = 100, 8  # rows in each ranking of the context
-
-
-class Block(NamedTuple):
-    key: str  # that of a day, a session and so on is its link
-    value: object
 
 
 def blocks_of(findings: Findings) -> Iterator[Block]:
     ledger, book, summary = findings.ledger, findings.book, findings.summary
-    whole = whole_cut(ledger, book, summary.dearest_misses)
-    yield Block("all", slice_of("", whole, summary.totals))
-    yield Block("overview", _overview(findings))
-    yield Block("misses", list(map(_listed_miss, summary.dearest_misses)))
+    packer, whole = Packer(), whole_cut(ledger, book, summary.dearest_misses)
+    yield packer.block("all", slice_of("", whole, summary.totals))
+    yield packer.block("overview", _overview(findings))
+    yield packer.block("misses", list(map(_listed_miss, summary.dearest_misses)))
     for day, hours in hours_by_day(ledger, book, summary.dearest_misses).items():
-        yield Block(f"hours={day}", hours)
+        yield packer.block(f"hours={day}", hours)
     for dimension in (dimension for dimension in DIMENSIONS if dimension != "session"):
         for name, cut in whole.by(dimension).items():
             if name:
-                yield Block(f"{dimension}={name}", slice_of(name, cut, summary.totals))
-    yield from _session_blocks(whole.by("session"), findings)
+                yield packer.block(f"{dimension}={name}", slice_of(name, cut, summary.totals))
+    sessions = whole.by("session")
+    yield packer.block("sessions", [listed_session(name, cut) for name, cut in sessions.items()])
+    yield from session_blocks(sessions, findings, packer)
+    yield packer.block("shapes", packer.shapes)
 
 
 def _overview(findings: Findings) -> Overview:
@@ -72,23 +66,3 @@ def _listed_miss(miss: MissRow) -> ListedMiss:
         lost=miss.lost_tokens,
         extra_usd=miss.extra_usd,
     )
-
-
-def _session_blocks(sessions: dict[str, Cut], findings: Findings) -> Iterator[Block]:
-    """One session's items are in memory at a time. Its charges and its saving go on into those of the whole."""
-    whole, projects, savings = Charges(), defaultdict[str, Charges](Charges), []
-    yield Block("sessions", [listed_session(name, cut) for name, cut in sessions.items()])
-    for name, cut in sessions.items():
-        charges, detail = Charges(), session_detail(name, cut, findings)
-        for transcript in cut.transcripts:
-            if not transcript.is_export:
-                charge_transcript(transcript, findings.book, charges)
-        whole.add(charges)
-        projects[plain(cut.transcripts[0].project)].add(charges)
-        savings += [detail.saving] if detail.saving and abs(detail.saving.saved_usd) >= 0.005 else []
-        yield Block(f"session={name}", detail)
-        yield Block(f"context:session={name}", context_figures(charges, findings.with_paths, RANKED_IN_A_SESSION))
-    for project, charges in projects.items():
-        yield Block(f"context:project={project}", context_figures(charges, findings.with_paths, RANKED))
-    yield Block("context:all", context_figures(whole, findings.with_paths, RANKED))
-    yield Block("policies", findings.replays.figures(savings))

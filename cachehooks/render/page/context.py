@@ -48,6 +48,7 @@ def context_figures(charges: Charges, with_paths: bool, most: int) -> ContextFig
     return ContextFigures(
         headline=headline(whole),
         calls=whole.calls,
+        most_rows=most,
         advice=[plain(finding.text) for finding in whole.advice],
         kinds=_carried([(part.name, part) for part in whole.kinds], whole),
         prefix=_carried(prefix_rows(whole.prefix, charges.folders)[:most], whole) if is_itemised else [],

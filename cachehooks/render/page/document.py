@@ -11,8 +11,7 @@ from markupsafe import Markup
 from cachehooks.ledger.figures import Summary
 from cachehooks.render import words
 from cachehooks.render.page import sentences
-from cachehooks.render.page.blocks import Block
-from cachehooks.render.page.packing import Packer
+from cachehooks.render.page.packing import Block
 from cachehooks.text import local_time
 
 FOLDER = Path(__file__).parent
@@ -33,6 +32,5 @@ def render_page(summary: Summary, coverage: list[str], blocks: Iterable[Block], 
         caveats=sentences.caveats(summary),
         made=local_time(now, sentences.MINUTE),
         blocks=blocks,
-        packer=Packer(),
         assets=_assets,
     )

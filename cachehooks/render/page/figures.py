@@ -119,6 +119,7 @@ class Ranking(Struct):
 class ContextFigures(Struct):
     headline: str
     calls: int
+    most_rows: int  # in a ranking
     advice: list[str]
     kinds: list[Carried]
     prefix: list[Carried]

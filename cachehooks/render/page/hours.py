@@ -9,15 +9,15 @@ from cachehooks.ledger.figures import MissRow
 from cachehooks.ledger.load import Ledger
 from cachehooks.pricing.book import PriceBook
 from cachehooks.render.page.figures import Hour
+from cachehooks.render.page.slices import day_of
 from cachehooks.render.page.timelines import call_usd
 
 
 def hours_by_day(ledger: Ledger, book: PriceBook, misses: list[MissRow]) -> dict[str, list[Hour]]:
     extra_usd = {miss.message_id: miss.extra_usd or 0 for miss in misses}
-    days = defaultdict[tuple[int, ...], list[Hour]](lambda: [Hour() for _ in range(24)])
+    days = defaultdict[str, list[Hour]](lambda: [Hour() for _ in range(24)])
     for call in (call for transcript in ledger.transcripts for call in transcript.calls if call.at):
-        moment = time.localtime(call.at)
-        hour = days[moment[:3]][moment.tm_hour]
+        hour = days[day_of(call.at)][time.localtime(call.at).tm_hour]
         hour.calls += 1
         hour.tokens += call.total
         if (usd := call_usd(call, book)) is not None:
@@ -25,4 +25,4 @@ def hours_by_day(ledger: Ledger, book: PriceBook, misses: list[MissRow]) -> dict
         if call.id in extra_usd:
             hour.misses += 1
             hour.extra_usd += extra_usd[call.id]
-    return {"{:04}-{:02}-{:02}".format(*day): hours for day, hours in days.items()}
+    return days

@@ -13,8 +13,7 @@ from cachehooks.text import plain
 
 def listed_session(name: str, cut: Cut) -> ListedSession:
     first, started = cut.transcripts[0], min(transcript.calls[0].at for transcript in cut.transcripts)
-    days = sorted({tally.day for tally in cut.tallies})
-    return ListedSession(name, plain(first.project), plain(first.label), days, sentences.span(started, started))
+    return ListedSession(name, plain(first.project), plain(first.label), cut.days, sentences.span(started, started))
 
 
 def _saving(name: str, timelines: list[Timeline]) -> SessionSaving | None:

@@ -12,9 +12,8 @@ from cachehooks.ledger.load import Ledger, Transcript
 from cachehooks.ledger.summary import token_classes
 from cachehooks.ledger.tally import Tally, tally_ledger, usage_of
 from cachehooks.pricing.book import PriceBook
-from cachehooks.render.layout import when
 from cachehooks.render.page.figures import Cause, Part, Slice
-from cachehooks.text import plain
+from cachehooks.text import local_time, plain
 
 
 class NumberedMiss(NamedTuple):
@@ -46,6 +45,10 @@ class Cut(NamedTuple):
     def transcripts(self) -> list[Transcript]:
         return list(dict.fromkeys(tally.transcript for tally in self.tallies))
 
+    @property
+    def days(self) -> list[str]:
+        return sorted({tally.day for tally in self.tallies})
+
     def by(self, dimension: str) -> dict[str, Cut]:
         name_of, cuts = DIMENSIONS[dimension], defaultdict[str, Cut](lambda: Cut([], []))
         for tally in self.tallies:
@@ -56,16 +59,17 @@ class Cut(NamedTuple):
 
 
 def whole_cut(ledger: Ledger, book: PriceBook, dearest_misses: list[MissRow]) -> Cut:
-    owners = {call_id: transcript for transcript in ledger.transcripts for call_id in transcript.misses}
-    misses = [
-        NumberedMiss(number, row, owners[row.message_id], row.model, _day(row), row.subagent)
-        for number, row in enumerate(dearest_misses)
-    ]
+    missed = {call.id: (transcript, call) for transcript in ledger.transcripts for call, _ in transcript.missed_calls()}
+    misses = []
+    for number, row in enumerate(dearest_misses):
+        transcript, call = missed[row.message_id]
+        misses.append(NumberedMiss(number, row, transcript, call.model, day_of(call.at), row.subagent))
     return Cut(tally_ledger(ledger, book), misses)
 
 
-def _day(miss: MissRow) -> str:
-    return when(miss.at, "%Y-%m-%d") if miss.at else "undated"
+def day_of(moment: float) -> str:
+    """As a Tally has it."""
+    return local_time(moment, "%Y-%m-%d") if moment else "undated"
 
 
 def _tokens(usage: Usage) -> int:

@@ -12,10 +12,20 @@ const VIEWS = new Map([
   ['policy', ['policies', policyView]],
   ...Object.entries(DIMENSIONS).flatMap(([dimension, { list }]) => {
     const tab = dimension === 'day' ? 'days' : 'overview'
-    return [[dimension, [tab, name => sliceView(dimension, name)]], [list, [tab, () => listView(dimension)]]]
+    return [
+      [dimension, [tab, name => sliceView(dimension, name)]],
+      [list, [tab, () => listView(dimension)]],
+    ]
   }),
 ])
-const TABS = { overview: 'Overview', days: 'Days', sessions: 'Sessions', misses: 'Misses', context: 'Context', policies: 'Policies' }
+const TABS = {
+  overview: 'Overview',
+  days: 'Days',
+  sessions: 'Sessions',
+  misses: 'Misses',
+  context: 'Context',
+  policies: 'Policies',
+}
 const tabs = Object.entries(TABS).map(([name, text]) => [name, anchor({ [name]: '' }, text)])
 
 // A link to a call or a miss arrives at the chart that shows it, and any other at the top.
@@ -37,7 +47,14 @@ function navigate(isFirst) {
   if (!restorePlace()) arrive(choices, isFirst)
 }
 
-fill(document.getElementById('tabs'), tabs.map(([, link]) => link))
+fill(
+  document.getElementById('tabs'),
+  tabs.map(([, link]) => link),
+)
 watchPlace()
+addEventListener('click', event => {
+  // The browser reports no change for a link to the present address, but the reader may have scrolled away.
+  if (!event.defaultPrevented && event.target.closest('a')?.href === location.href) arrive(route(), false)
+})
 addEventListener('hashchange', () => navigate(false))
 navigate(true)

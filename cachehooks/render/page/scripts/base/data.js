@@ -1,13 +1,13 @@
 // Reads the blocks of figures that Python put in the page. figures.py gives their shapes.
 
 const blockElements = new Map([...document.querySelectorAll('script[data-key]')].map(node => [node.dataset.key, node]))
-const shapes = JSON.parse(document.getElementById('shapes').textContent)
+const shapes = JSON.parse(blockElements.get('shapes').textContent)
 
 // Gives a struct back the names that packing.py took off.
 function unpacked(_, value) {
   const tag = value?.constructor === Object && Object.keys(value)[0]
   if (!tag || tag[0] !== '#') return value
-  return Object.fromEntries(shapes[tag.slice(1)].map((name, index) => [name, value[tag][index]]))
+  return Object.fromEntries(shapes[tag].map((name, index) => [name, value[tag][index]]))
 }
 
 function remembering(make) {

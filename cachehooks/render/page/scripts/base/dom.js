@@ -28,4 +28,6 @@ const joined = (...parts) => present(parts).flatMap((part, index) => (index ? ['
 
 // The terminal's sentences put commands in backticks, and give settings as JSON.
 const prose = text =>
-  text.split(/(`[^`]+`|"[\w.]+": (?:"\w+"|\d+))/).map((part, index) => (index % 2 ? el('code', part.replaceAll('`', '')) : part))
+  text
+    .split(/(`[^`]+`|"[\w.]+": (?:"\w+"|\d+))/)
+    .map((part, index) => (index % 2 ? el('code', part.replaceAll('`', '')) : part))

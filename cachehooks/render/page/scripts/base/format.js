@@ -1,5 +1,7 @@
 // Writes figures as cachehooks/text.py does. A test holds the two together.
 
+const HALF_A_CENT = 0.005
+
 function fixed(value, digits) {
   const isTie = (value * 2 ** (digits + 1)) % 2 === 1 // Python rounds these to even, and toFixed rounds them up
   const scaled = value * 10 ** digits
@@ -15,7 +17,7 @@ const shortId = id => id.slice(0, 8)
 function money(usd) {
   if (usd == null) return 'no price'
   const size = Math.abs(usd)
-  return `${usd <= -0.005 ? '-' : ''}$${size >= 1000 ? whole(fixed(size, 0)) : fixed(size, 2)}`
+  return `${usd <= -HALF_A_CENT ? '-' : ''}$${size >= 1000 ? whole(fixed(size, 0)) : fixed(size, 2)}`
 }
 
 // One call often costs less than a cent.

@@ -15,12 +15,15 @@ function daysCard(slice, aside) {
   const year = days[0].name.slice(0, 4) === days.at(-1).name.slice(0, 4) ? undefined : 'numeric'
   const tickOf = dayWriter({ month: 'short', day: 'numeric', year })
   const emptyDay = day => ({ tick: tickOf(day) })
-  const emptyDaysBefore = (day, length) => Array.from({ length }, (_, index) => emptyDay(daysLater(day, index - length)))
+  const emptyDaysBefore = (day, length) =>
+    Array.from({ length }, (_, index) => emptyDay(daysLater(day, index - length)))
   const columns = days.flatMap((part, index) => {
     const idle = index ? daysBetween(days[index - 1].name, part.name) : 0
     const size = priced ? (part.usd ?? 0) : part.read + part.written
     return [
-      ...(idle > LONGEST_DRAWN_BREAK ? [{ skipped: `${whole(idle)} days with no call` }] : emptyDaysBefore(part.name, idle)),
+      ...(idle > LONGEST_DRAWN_BREAK
+        ? [{ skipped: `${whole(idle)} days with no call` }]
+        : emptyDaysBefore(part.name, idle)),
       { ...emptyDay(part.name), title: part.name, part, size, target: { day: part.name } },
     ]
   })

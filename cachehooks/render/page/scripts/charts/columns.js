@@ -10,7 +10,8 @@ function roundCeiling(value) {
 }
 
 function columnText({ title, part }) {
-  const misses = part.misses > 0 && counted(part.misses, 'miss') + (part.extra_usd ? ` added ${money(part.extra_usd)}` : '')
+  const misses =
+    part.misses > 0 && counted(part.misses, 'miss') + (part.extra_usd ? ` added ${money(part.extra_usd)}` : '')
   return joined(`${title}: ${money(part.usd)}`, counted(part.calls, 'call'), misses).join('')
 }
 
@@ -18,9 +19,10 @@ function columnNode(column, ceiling, priced) {
   const { part, size, target, skipped } = column
   if (!part?.calls) return el(`span.column.${skipped ? 'skipped' : ''}`, { title: skipped })
   const missShare = part.usd ? Math.min(1, (part.extra_usd ?? 0) / part.usd) : 0
-  const bar = priced && part.usd == null
-    ? el('i.unpriced')
-    : el('i', { style: `height: ${(100 * size) / ceiling}%; --missed: ${100 * missShare}%` })
+  const bar =
+    priced && part.usd == null
+      ? el('i.unpriced')
+      : el('i', { style: `height: ${(100 * size) / ceiling}%; --missed: ${100 * missShare}%` })
   const link = target ? { href: linkTo(target) } : { role: 'img' }
   return el(`${target ? 'a' : 'span'}.column.filled`, { ...link, tabindex: -1, 'aria-label': columnText(column) }, bar)
 }
@@ -53,14 +55,18 @@ function columnChart({ label, columns, priced }) {
   const readout = el('p.readout', atRest)
   const read = event => (readout.textContent = event.target.closest('.filled')?.ariaLabel ?? atRest)
   const takeStop = event => stops.forEach(stop => (stop.tabIndex = stop === event.target ? 0 : -1))
-  const strip = el('div.strip', {
-    role: 'group',
-    'aria-label': label,
-    onpointerover: read,
-    onpointerleave: () => (readout.textContent = atRest),
-    onfocusin: event => stops.includes(event.target) && (read(event), takeStop(event)),
-    onkeydown: event => moveAmong(stops, event),
-  }, nodes)
+  const strip = el(
+    'div.strip',
+    {
+      role: 'group',
+      'aria-label': label,
+      onpointerover: read,
+      onpointerleave: () => (readout.textContent = atRest),
+      onfocusin: event => stops.includes(event.target) && (read(event), takeStop(event)),
+      onkeydown: event => moveAmong(stops, event),
+    },
+    nodes,
+  )
   const scrollHint = el('p.note.hint', '‹ Scroll sideways for earlier days')
   stops.at(-1).tabIndex = 0
   whenWidthChanges(strip, () => {
@@ -68,7 +74,10 @@ function columnChart({ label, columns, priced }) {
     scrollHint.hidden = strip.scrollWidth <= strip.clientWidth + TICK_SPACING
     strip.scrollLeft = stops.at(-1).offsetLeft
   })
-  const scale = el('div.scale', [ceiling, ceiling / 2, 0].map(value => el('span', (priced ? moneyTick : tokenTick)(value))))
+  const scale = el(
+    'div.scale',
+    [ceiling, ceiling / 2, 0].map(value => el('span', (priced ? moneyTick : tokenTick)(value))),
+  )
   return [
     readout,
     el('div.columns', scale, strip),
@@ -76,6 +85,7 @@ function columnChart({ label, columns, priced }) {
     legend(
       { colour: 'accent', label: priced ? 'Cost' : 'Tokens read and written' },
       columns.some(column => column.part?.extra_usd) && { colour: 'miss', label: 'Of which added by misses' },
-      nodes.some(node => node.querySelector('.unpriced')) && { colour: 'muted', shape: 'unpriced', label: 'No price' }),
+      nodes.some(node => node.querySelector('.unpriced')) && { colour: 'muted', shape: 'unpriced', label: 'No price' },
+    ),
   ]
 }

@@ -11,16 +11,30 @@ class Lens {
     this.frame(first || 1, last || count)
   }
 
-  get call() { return this.pointed ?? this.chosen }
-  get size() { return this.last - this.first + 1 }
+  get call() {
+    return this.pointed ?? this.chosen
+  }
+  get size() {
+    return this.last - this.first + 1
+  }
 
-  on(change, listener) { this.listeners[change].push(listener) }
-  tell(change) { this.listeners[change].forEach(listener => listener()) }
-  shows(call) { return call >= this.first && call <= this.last }
+  on(change, listener) {
+    this.listeners[change].push(listener)
+  }
+  tell(change) {
+    this.listeners[change].forEach(listener => listener())
+  }
+  shows(call) {
+    return call >= this.first && call <= this.last
+  }
 
   // Call n spans n - 0.5 to n + 0.5. A share runs from 0 at a chart's left edge to 1 at its right.
-  shareOf(position) { return (position - this.first + 0.5) / this.size }
-  callAt(share) { return clamp(this.first + Math.floor(share * this.size), this.first, this.last) }
+  shareOf(position) {
+    return (position - this.first + 0.5) / this.size
+  }
+  callAt(share) {
+    return clamp(this.first + Math.floor(share * this.size), this.first, this.last)
+  }
 
   frame(first, last) {
     const size = Math.min(this.count, Math.max(FEWEST_IN_VIEW, Math.round(last - first + 1)))
@@ -41,7 +55,9 @@ class Lens {
     this.zoomTo(middle - reach, middle + reach)
   }
 
-  reset() { this.zoomTo(1, this.count) }
+  reset() {
+    this.zoomTo(1, this.count)
+  }
 
   point(call) {
     this.pointed = call

@@ -10,19 +10,23 @@ function markAt(kind, lens, position, attributes = {}, text = '') {
 // Gaps come longest first, so the long ones get their labels and the short ones what room is left.
 function gapMarks(gaps, lens, width) {
   const taken = []
-  return gaps.filter(gap => lens.shows(gap.call)).map(gap => {
-    const half = (gap.text.length * LABEL_PIXELS_PER_LETTER + LABEL_PADDING) / 2
-    const middle = clamp(lens.shareOf(gap.call - 0.5) * width, half - LABEL_PADDING, width - half + LABEL_PADDING / 2)
-    const fits = taken.every(other => Math.abs(other.middle - middle) >= other.half + half)
-    if (fits) taken.push({ middle, half })
-    return [
-      markAt(fits ? 'i.gap.labelled' : 'i.gap', lens, gap.call - 0.5),
-      fits && el('span.gap-label', { style: `left: ${middle}px` }, gap.text),
-    ]
-  })
+  return gaps
+    .filter(gap => lens.shows(gap.call))
+    .map(gap => {
+      const half = (gap.text.length * LABEL_PIXELS_PER_LETTER + LABEL_PADDING) / 2
+      const middle = clamp(lens.shareOf(gap.call - 0.5) * width, half - LABEL_PADDING, width - half + LABEL_PADDING / 2)
+      const fits = taken.every(other => Math.abs(other.middle - middle) >= other.half + half)
+      if (fits) taken.push({ middle, half })
+      return [
+        markAt(fits ? 'i.gap.labelled' : 'i.gap', lens, gap.call - 0.5),
+        fits && el('span.gap-label', { style: `left: ${middle}px` }, gap.text),
+      ]
+    })
 }
 
 // `heightAt` gives a call's height as a share of the chart's.
 function dotMarks(kind, calls, lens, heightAt) {
-  return calls.filter(call => lens.shows(call)).map(call => markAt(`i.dot.${kind}`, lens, call, { style: `bottom: ${100 * heightAt(call)}%` }))
+  return calls
+    .filter(call => lens.shows(call))
+    .map(call => markAt(`i.dot.${kind}`, lens, call, { style: `bottom: ${100 * heightAt(call)}%` }))
 }

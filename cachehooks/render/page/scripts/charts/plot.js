@@ -7,10 +7,12 @@ const cssValue = name => getComputedStyle(document.documentElement).getPropertyV
 // What to draw, back to front: each layer's top edge, from the highest down, and then the rest.
 function outlines(series) {
   let below = null
-  const layers = series.filter(one => one.style === 'layer').map(layer => {
-    below = layer.values.map((value, index) => value + (below?.[index] ?? 0))
-    return { ...layer, values: below }
-  })
+  const layers = series
+    .filter(one => one.style === 'layer')
+    .map(layer => {
+      below = layer.values.map((value, index) => value + (below?.[index] ?? 0))
+      return { ...layer, values: below }
+    })
   return [...layers.reverse(), ...series.filter(one => one.style !== 'layer')]
 }
 
@@ -34,27 +36,40 @@ function drawSeries(frame, lens, { series, height, tick }) {
   const drawn = outlines(series)
   const edges = Array.from({ length: lens.count + 1 }, (_, index) => index + 0.5)
   const tallest = () => largest(drawn.map(one => largest(one.values.slice(lens.first - 1, lens.last))))
-  return new uPlot({
-    width: frame.clientWidth,
-    height,
-    padding: [20, 8, 0, 0],
-    cursor: { show: false },
-    legend: { show: false },
-    scales: {
-      x: { time: false, range: () => [lens.first - 0.5, lens.last + 0.5] },
-      y: { range: () => [0, tallest() * 1.06 || 1] },
+  return new uPlot(
+    {
+      width: frame.clientWidth,
+      height,
+      padding: [20, 8, 0, 0],
+      cursor: { show: false },
+      legend: { show: false },
+      scales: {
+        x: { time: false, range: () => [lens.first - 0.5, lens.last + 0.5] },
+        y: { range: () => [0, tallest() * 1.06 || 1] },
+      },
+      axes: [
+        axisOptions({
+          grid: { show: false },
+          incrs: CALL_TICKS,
+          size: 24,
+          gap: 2,
+          values: (_, ticks) => ticks.map(whole),
+        }),
+        axisOptions({ size: 48, gap: 2, space: 28, values: (_, ticks) => ticks.map(tick) }),
+      ],
+      series: [{}, ...drawn.map(seriesOptions)],
     },
-    axes: [
-      axisOptions({ grid: { show: false }, incrs: CALL_TICKS, size: 24, gap: 2, values: (_, ticks) => ticks.map(whole) }),
-      axisOptions({ size: 48, gap: 2, space: 28, values: (_, ticks) => ticks.map(tick) }),
-    ],
-    series: [{}, ...drawn.map(seriesOptions)],
-  }, [edges, ...drawn.map(one => [...one.values, one.values.at(-1)])], frame)
+    [edges, ...drawn.map(one => [...one.values, one.values.at(-1)])],
+    frame,
+  )
 }
 
 function liveLegend(lens, series, keys) {
   const listed = series.filter(one => one.label && one.values.some(Boolean))
-  const list = legend(listed.map(one => ({ ...one, shape: one.style })), keys)
+  const list = legend(
+    listed.map(one => ({ ...one, shape: one.style })),
+    keys,
+  )
   const figures = listed.map((_, index) => list.children[index].appendChild(el('b')))
   const call = el('li.at')
   const update = () => {
@@ -70,7 +85,13 @@ function liveLegend(lens, series, keys) {
 // `marks(width, heightOf)` gives the marks in view, and `keys` explains them.
 function callChart(thread, { name, title, aside, keys = [], marks = () => [], ...plotted }) {
   const { lens } = thread
-  const frame = el('div.plot', { role: 'slider', tabindex: 0, 'aria-label': title, 'aria-valuemin': 1, 'aria-valuemax': lens.count })
+  const frame = el('div.plot', {
+    role: 'slider',
+    tabindex: 0,
+    'aria-label': title,
+    'aria-valuemin': 1,
+    'aria-valuemax': lens.count,
+  })
   const [overlay, cursor] = [el('div.marks'), el('i.cursor')]
   let plot
 
@@ -90,7 +111,10 @@ function callChart(thread, { name, title, aside, keys = [], marks = () => [], ..
       plot.setSize({ width: frame.clientWidth, height: plotted.height })
       plot.setData(plot.data)
     })
-    fill(overlay, marks(plot.over.clientWidth, value => value / plot.scales.y.max))
+    fill(
+      overlay,
+      marks(plot.over.clientWidth, value => value / plot.scales.y.max),
+    )
     showCall()
   }
 
@@ -100,5 +124,11 @@ function callChart(thread, { name, title, aside, keys = [], marks = () => [], ..
   lens.on('zoom', draw)
   lens.on('call', showCall)
   followKeys(frame, lens, thread.missedCalls)
-  return el('div.chart', { 'data-chart': name }, el('div.chart-head', el('h3', title), aside), frame, liveLegend(lens, plotted.series, keys))
+  return el(
+    'div.chart',
+    { 'data-chart': name },
+    el('div.chart-head', el('h3', title), aside),
+    frame,
+    liveLegend(lens, plotted.series, keys),
+  )
 }

@@ -9,14 +9,30 @@ const sizedFigure = (figure, share, colour = 'accent') => el('span.sized', el('b
 // Each row is { label, size, figure, note, colour, target }.
 function bars(rows) {
   const most = largest(rows.map(row => row.size))
-  return el('ul.bars', rows.map(({ label, size, figure, note, colour = 'accent', target }) =>
-    el('li', el(target ? 'a.bar' : 'div.bar', { href: target && linkTo(target) },
-      el('span.name', label), el('small', note), el('b', figure), track(size / most, colour)))))
+  return el(
+    'ul.bars',
+    rows.map(({ label, size, figure, note, colour = 'accent', target }) =>
+      el(
+        'li',
+        el(
+          target ? 'a.bar' : 'div.bar',
+          { href: target && linkTo(target) },
+          el('span.name', label),
+          el('small', note),
+          el('b', figure),
+          track(size / most, colour),
+        ),
+      ),
+    ),
+  )
 }
 
 // One bar, divided. Each part is { size, colour }.
 function splitBar(parts) {
   const shown = parts.filter(part => part.size > 0)
   const most = largest(shown.map(part => part.size))
-  return el('div.split', shown.map(part => el('i', { style: `flex: ${(100 * part.size) / most}; --colour: var(--${part.colour})` })))
+  return el(
+    'div.split',
+    shown.map(part => el('i', { style: `flex: ${(100 * part.size) / most}; --colour: var(--${part.colour})` })),
+  )
 }

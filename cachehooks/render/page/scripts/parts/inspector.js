@@ -1,16 +1,23 @@
 // The panel beside a thread's charts: all about the call that is chosen or pointed at.
 
 function missNote(miss) {
-  return el('div.miss-note',
+  return el(
+    'div.miss-note',
     el('p', el('b', miss.label, miss.extra_usd != null && `: ${money(miss.extra_usd)} extra`)),
     el('p', sentence(miss.evidence), ` ${tokenCount(miss.lost)} lost.`),
-    el('p', prose(miss.remedy)))
+    el('p', prose(miss.remedy)),
+  )
 }
 
 function subagentMissNote(misses) {
-  return misses.length > 0 && el('div.miss-note.elsewhere',
-    el('p', el('b', `Then ${counted(misses.length, 'miss')} in subagents`)),
-    misses.slice(0, 4).map(miss => el('p', anchor(missTarget(miss), `${miss.label}, ${money(miss.extra_usd)}`))))
+  return (
+    misses.length > 0 &&
+    el(
+      'div.miss-note.elsewhere',
+      el('p', el('b', `Then ${counted(misses.length, 'miss')} in subagents`)),
+      misses.slice(0, 4).map(miss => el('p', anchor(missTarget(miss), `${miss.label}, ${money(miss.extra_usd)}`))),
+    )
+  )
 }
 
 function shorteningNote({ compacts, mid_turn: midTurn, isLast }) {
@@ -19,7 +26,15 @@ function shorteningNote({ compacts, mid_turn: midTurn, isLast }) {
 }
 
 function figureList(title, rows) {
-  return rows.length > 0 && [el('h4', title), el('dl', rows.map(([name, count]) => [el('dt', name), el('dd', whole(count))]))]
+  return (
+    rows.length > 0 && [
+      el('h4', title),
+      el(
+        'dl',
+        rows.map(([name, count]) => [el('dt', name), el('dd', whole(count))]),
+      ),
+    ]
+  )
 }
 
 function callFacts(thread, call) {
@@ -54,8 +69,10 @@ function inspector(thread) {
   }
   lens.on('call', update)
   update()
-  const steps = el('div.buttons',
+  const steps = el(
+    'div.buttons',
     button('‹', () => lens.choose(lens.chosen - 1), { 'aria-label': 'Previous call' }),
-    button('›', () => lens.choose(lens.chosen + 1), { 'aria-label': 'Next call' }))
+    button('›', () => lens.choose(lens.chosen + 1), { 'aria-label': 'Next call' }),
+  )
   return el('div.inspector', el('div.chart-head', title, steps), facts)
 }

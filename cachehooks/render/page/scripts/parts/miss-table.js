@@ -30,7 +30,7 @@ function missTable(misses, { placeOf = missPlace, length } = {}) {
         order: miss => miss.label,
         cell: miss => twoLines(el('b', miss.label), sentence(miss.evidence)),
       },
-      { key: 'remedy', title: 'What would have avoided it', kind: 'large.remedy', cell: miss => prose(miss.remedy) },
+      { key: 'remedy', title: 'Remedy', kind: 'large.remedy', cell: miss => prose(miss.remedy) },
       figureColumn('lost', 'Lost', miss => miss.lost, tokens, 'medium'),
       {
         key: 'extra',
@@ -44,13 +44,15 @@ function missTable(misses, { placeOf = missPlace, length } = {}) {
   return show({ rows: misses })
 }
 
-function causeBars(causes) {
-  return bars(causes.map(cause => ({
-    label: cause.label,
-    size: missSize(cause),
-    figure: moneyOrTokens(cause.extra_usd, cause.lost),
-    note: counted(cause.misses, 'miss'),
-    colour: 'miss',
-    target: { cause: cause.name },
-  })))
+function causeBars(causes, scope = {}) {
+  return bars(
+    causes.map(cause => ({
+      label: cause.label,
+      size: missSize(cause),
+      figure: moneyOrTokens(cause.extra_usd, cause.lost),
+      note: counted(cause.misses, 'miss'),
+      colour: 'miss',
+      target: { cause: cause.name, ...scope },
+    })),
+  )
 }

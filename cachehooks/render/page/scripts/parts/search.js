@@ -14,5 +14,8 @@ function searchBox(label, placeholder, show) {
 
 function hasEveryWord(query, ...fields) {
   const text = fields.flat().join(' ').toLowerCase()
-  return query.toLowerCase().split(/\s+/).every(word => text.includes(word))
+  return query
+    .toLowerCase()
+    .split(/\s+/)
+    .every(word => text.includes(word))
 }

@@ -15,7 +15,14 @@ function sessionTable(slice, parts, length) {
         order: part => listed(part).project,
         cell: part => twoLines(anchor({ session: part.name }, el('span.id', shortId(part.name))), owner(part)),
       },
-      { key: 'started', title: 'Started', kind: 'medium.time', latestFirst: true, order: part => listed(part).started, cell: part => listed(part).started },
+      {
+        key: 'started',
+        title: 'Started',
+        kind: 'medium.time',
+        latestFirst: true,
+        order: part => listed(part).started,
+        cell: part => listed(part).started,
+      },
       ...partColumns(slice, largest(parts.map(part => part.share))),
     ],
   })

@@ -20,7 +20,8 @@ function table({ name, columns: wanted, sort: usualSort, length: usualLength = 1
 
   const cell = (tag, column, ...children) => el(`${tag}.${column.kind ?? ''}`, ...children)
   const headers = columns.map(column =>
-    cell('th', column, { scope: 'col' }, column.order ? button(column.title, () => sortOn(column)) : column.title))
+    cell('th', column, { scope: 'col' }, column.order ? button(column.title, () => sortOn(column)) : column.title),
+  )
   const [body, foot, empty] = [el('tbody'), el('tfoot'), el('p.empty')]
   const more = button('', showMore, { class: 'show-more' })
   const grid = el('table', { 'data-table': name }, el('thead', el('tr', headers)), body, foot)
@@ -47,9 +48,27 @@ function table({ name, columns: wanted, sort: usualSort, length: usualLength = 1
     columns.forEach((column, index) => {
       headers[index].ariaSort = column === columnFor(sort) ? (descending ? 'descending' : 'ascending') : null
     })
-    fill(body, sortedBy(rows, columnFor(sort), descending).slice(0, length).map(row =>
-      el('tr', { onclick: followRow }, columns.map(column => cell('td', column, column.cell(row))))))
-    fill(foot, total && rows.length > 1 && el('tr', columns.map(column => cell('td', column, total[column.key]))))
+    fill(
+      body,
+      sortedBy(rows, columnFor(sort), descending)
+        .slice(0, length)
+        .map(row =>
+          el(
+            'tr',
+            { onclick: followRow },
+            columns.map(column => cell('td', column, column.cell(row))),
+          ),
+        ),
+    )
+    fill(
+      foot,
+      total &&
+        rows.length > 1 &&
+        el(
+          'tr',
+          columns.map(column => cell('td', column, total[column.key])),
+        ),
+    )
     fill(empty, !rows.length && nothing)
     grid.hidden = !rows.length
     more.hidden = rows.length <= length
@@ -66,5 +85,10 @@ function table({ name, columns: wanted, sort: usualSort, length: usualLength = 1
 }
 
 const twoLines = (first, second) => [first, second && el('small', second)]
-const figureColumn = (key, title, order, format, kind = '') =>
-  ({ key, title, order: row => order(row) ?? -1, cell: row => format(order(row)), kind: `figure.${kind}` })
+const figureColumn = (key, title, order, format, kind = '') => ({
+  key,
+  title,
+  order: row => order(row) ?? -1,
+  cell: row => format(order(row)),
+  kind: `figure.${kind}`,
+})

@@ -15,7 +15,11 @@ function cacheLayers(thread) {
 }
 
 function kindLayers({ kinds }) {
-  return Object.entries(kinds).map(([kind, steps]) => ({ label: kindLabel(kind), colour: kindColour(kind), values: runningTotals(steps) }))
+  return Object.entries(kinds).map(([kind, steps]) => ({
+    label: kindLabel(kind),
+    colour: kindColour(kind),
+    values: runningTotals(steps),
+  }))
 }
 
 function layerSwitch(byCache) {
@@ -70,13 +74,15 @@ function costChart(thread) {
       { label: 'Ordinary cost', colour: 'accent', style: 'layer', format: smallMoney, values: ordinary },
       { label: 'Added by a miss', colour: 'miss', style: 'layer', format: money, values: extra },
     ],
-    marks: (_, heightOf) => dotMarks('missed.small', callsOf(thread.misses), thread.lens, call => heightOf(thread.costs[call - 1])),
+    marks: (_, heightOf) =>
+      dotMarks('missed.small', callsOf(thread.misses), thread.lens, call => heightOf(thread.costs[call - 1])),
   })
 }
 
 function spendingChart({ replayed, ...thread }) {
   const kinds = SHORTENINGS.map(kind => ({ ...kind, calls: callsOf(replayed?.shortenings.filter(kind.is) ?? []) }))
-  const dots = (kind, heightOf) => dotMarks(`replayed.${kind.shape}`, kind.calls, thread.lens, call => heightOf(replayed.spent[call - 1]))
+  const dots = (kind, heightOf) =>
+    dotMarks(`replayed.${kind.shape}`, kind.calls, thread.lens, call => heightOf(replayed.spent[call - 1]))
   return callChart(thread, {
     name: 'spent',
     title: 'Cost so far',

@@ -5,7 +5,7 @@ const runningDollars = micros => runningTotals(micros.map(micro => micro ?? 0)).
 
 // Null where the recommendation would have changed nothing.
 function unpackReplay({ usd, replayed }) {
-  if (!usd || !replayed || (!replayed.shortenings.length && Math.abs(usd - replayed.usd) < 0.005)) return null
+  if (!usd || !replayed || (!replayed.shortenings.length && Math.abs(usd - replayed.usd) < HALF_A_CENT)) return null
   const context = runningTotals(replayed.context)
   const placed = one => (one.call > context.length ? { ...one, call: context.length, isLast: true } : one)
   return { context, shortenings: replayed.shortenings.map(placed), spent: runningDollars(replayed.micro_usd) }
@@ -30,7 +30,8 @@ function unpackThread(timeline, chosenCall) {
     ownMissAt: call => missesAt(timeline.misses)(call)[0],
     subagentMissesAt: missesAt(timeline.subagent_misses),
     gapBefore: call => timeline.gaps.find(gap => gap.call === call),
-    arrivalsAt: call => timeline.contents?.arrivals[call - 1].map(([label, size]) => [timeline.contents.labels[label], size]) ?? [],
+    arrivalsAt: call =>
+      timeline.contents?.arrivals[call - 1].map(([label, size]) => [timeline.contents.labels[label], size]) ?? [],
     modelAt: call => Object.entries(timeline.models).findLast(([from]) => from <= call)[1],
     lens: new Lens(context.length, chosenCall),
   }

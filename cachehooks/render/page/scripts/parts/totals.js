@@ -15,6 +15,17 @@ const partTarget = (dimension, part) => (part.name ? { [dimension]: part.name } 
 const unpricedNote = part => part.usd != null && part.unpriced > 0 && `${counted(part.unpriced, 'call')} with no price`
 const shareText = (part, slice) => (part.usd == null && slice.total.usd != null ? '' : percent(part.share))
 
+// The part of the report that an address narrows a view to, as in #context&day=2026-09-04.
+function scopeOf(choices) {
+  const dimension = ['session', ...Object.keys(DIMENSIONS)].find(name => choices.has(name))
+  if (!dimension) return { key: 'all', slice: block('all') }
+  const name = choices.get(dimension)
+  const key = `${dimension}=${name}`
+  const isSession = dimension === 'session'
+  const link = anchor({ [dimension]: name }, isSession ? `Session ${shortId(name)}` : name)
+  return { key, link, description: `${dimension} “${name}”`, slice: isSession ? block(key)?.slice : block(key) }
+}
+
 function costCell(part, most) {
   return [sizedFigure(money(part.usd), part.share / most), unpricedNote(part) && el('small', unpricedNote(part))]
 }
@@ -32,12 +43,21 @@ function missTile(total) {
 function classesCard(slice) {
   const priced = Boolean(slice.total.usd)
   const shareOf = row => (priced ? row.cost_share : row.token_share)
-  return card({ id: 'classes', title: priced ? 'Where the money went' : 'Where the tokens went' },
+  return card(
+    { id: 'classes', title: priced ? 'Where the money went' : 'Where the tokens went' },
     splitBar(slice.classes.map(row => ({ size: shareOf(row), colour: CLASS_COLOURS[row.name] }))),
-    el('ul.classes', slice.classes.map(row => el('li',
-      el('span', swatch(CLASS_COLOURS[row.name]), block('overview').class_labels[row.name]),
-      el('strong', percent(shareOf(row))),
-      el('small', joined(priced && money(row.usd), tokenCount(row.tokens)))))))
+    el(
+      'ul.classes',
+      slice.classes.map(row =>
+        el(
+          'li',
+          el('span', swatch(CLASS_COLOURS[row.name]), block('overview').class_labels[row.name]),
+          el('strong', percent(shareOf(row))),
+          el('small', joined(priced && money(row.usd), tokenCount(row.tokens))),
+        ),
+      ),
+    ),
+  )
 }
 
 // A smaller slice lists all of its parts, since the full list of a dimension covers the whole report.
@@ -48,15 +68,20 @@ function partsCard(slice, dimension) {
   const isWorthNaming = isWhole && dimension !== 'threads' && parts[0].name
   if (parts.length < 2 && !isWorthNaming) return null
   const shown = isWhole ? parts.slice(0, RANKED) : parts
-  const aside = isWhole && moreLink({ [list]: '' }, shown.length < parts.length ? `All ${whole(parts.length)}` : 'Details')
-  return card({ id: `by-${dimension}`, title: dimension === 'threads' ? many : `By ${one.toLowerCase()}`, aside },
-    bars(shown.map(part => ({
-      label: partName(part),
-      size: part.share,
-      figure: money(part.usd),
-      note: shareText(part, slice),
-      target: partTarget(dimension, part),
-    }))))
+  const aside =
+    isWhole && moreLink({ [list]: '' }, shown.length < parts.length ? `All ${whole(parts.length)}` : 'Details')
+  return card(
+    { id: `by-${dimension}`, title: dimension === 'threads' ? many : `By ${one.toLowerCase()}`, aside },
+    bars(
+      shown.map(part => ({
+        label: partName(part),
+        size: part.share,
+        figure: money(part.usd),
+        note: shareText(part, slice),
+        target: partTarget(dimension, part),
+      })),
+    ),
+  )
 }
 
 function partColumns(slice, most) {
@@ -71,5 +96,12 @@ function partColumns(slice, most) {
 }
 
 function totalCells(name, { calls, read, written, misses, usd }) {
-  return { name, calls: whole(calls), read: tokens(read), written: tokens(written), misses: whole(misses), cost: money(usd) }
+  return {
+    name,
+    calls: whole(calls),
+    read: tokens(read),
+    written: tokens(written),
+    misses: whole(misses),
+    cost: money(usd),
+  }
 }

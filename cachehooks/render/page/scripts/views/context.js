@@ -1,32 +1,7 @@
-// #context: what fills it and what carrying that has cost. &session= or &project= narrows it.
+// #context: what fills it and what carrying that has cost. &session=, &day= or &project= narrows it.
 
 const WHAT_CARRYING_IS = 'Every call sends the whole context again, so a thing is paid for as long as it stays.'
-const kindLabel = kind => block('overview').kind_labels[kind]
-const kindColour = kind => `kind-${kind}`
-
-function kindBars(kinds) {
-  return bars(kinds.map(kind => ({
-    label: kindLabel(kind.name),
-    size: kind.share,
-    figure: moneyOrTokens(kind.usd, kind.tokens),
-    note: percent(kind.share),
-    colour: kindColour(kind.name),
-  })))
-}
-
-// The way in, from the overview, a project or a session.
-function contextCard(key, target) {
-  const figures = block(key)
-  return figures && card({ id: 'kinds', title: 'What filled the context', aside: moreLink(target, 'Details') },
-    kindBars(figures.kinds.slice(0, RANKED)))
-}
-
-function toolsCard(key, target) {
-  const tools = block(key)?.rankings.find(ranking => ranking.noun === 'tool')
-  return tools && card({ id: 'tools', title: 'Dearest tools to carry', aside: moreLink(target, 'Details') },
-    bars(tools.rows.slice(0, RANKED).map(tool =>
-      ({ label: tool.name, size: tool.share, figure: moneyOrTokens(tool.usd, tool.tokens), note: counted(tool.count, 'use') }))))
-}
+const NOT_IN_EXPORTS = 'An export does not say what was in the context. Make the page from transcripts to see it.'
 
 function carriedTable(name, rows, { title, second, label = row => row.name, colour = () => 'accent', length = 8 }) {
   const most = largest(rows.map(row => row.share))
@@ -48,7 +23,12 @@ function carriedTable(name, rows, { title, second, label = row => row.name, colo
 
 function kindsCard(kinds) {
   const colour = row => kindColour(row.name)
-  return card({ id: 'kinds', title: 'By kind', note: 'These add up to all input. The prefix is what comes before the first prompt.' },
+  return card(
+    {
+      id: 'kinds',
+      title: 'By kind',
+      note: 'These add up to all input. The prefix is what comes before the first prompt.',
+    },
     splitBar(kinds.map(row => ({ size: row.share, colour: colour(row) }))),
     carriedTable('kinds', kinds, {
       title: 'Kind',
@@ -56,15 +36,20 @@ function kindsCard(kinds) {
       second: figureColumn('misses', 'Added by misses', row => row.miss_usd, money),
       colour,
       length: kinds.length,
-    }))
+    }),
+  )
 }
 
 function prefixCards({ prefix, unused }) {
   const second = figureColumn('size', 'Size', row => row.count, tokens)
   return [
-    prefix.length > 0 && card({ id: 'prefix', title: 'The prefix' }, carriedTable('prefix', prefix, { title: 'Part', second })),
-    unused.length > 0 && card({ id: 'unused', title: 'On every call, and never used' },
-      carriedTable('unused', unused, { title: 'Name', second })),
+    prefix.length > 0 &&
+      card({ id: 'prefix', title: 'The prefix' }, carriedTable('prefix', prefix, { title: 'Part', second })),
+    unused.length > 0 &&
+      card(
+        { id: 'unused', title: 'On every call, and never used' },
+        carriedTable('unused', unused, { title: 'Name', second }),
+      ),
   ]
 }
 
@@ -76,7 +61,9 @@ function rankingCard({ noun, rows }) {
 
 function contextGaps(figures, slice) {
   const missing = slice.total.calls - figures.calls
+  const isCut = figures.rankings.some(ranking => ranking.rows.length === figures.most_rows)
   return present([
+    isCut && `Each ranking stops at ${figures.most_rows} rows.`,
     missing > 0 && `Left out: ${counted(missing, 'call')} from exports, which do not say what was in the context.`,
     !figures.prefix.length && 'The prefix is split up where the client logs its requests, from about 2.1.300.',
     !block('overview').with_paths && 'Files are not named, unless the page is made with `--with-paths`.',
@@ -84,20 +71,20 @@ function contextGaps(figures, slice) {
 }
 
 function contextView(_, choices) {
-  const dimension = ['session', 'project'].find(name => choices.has(name))
-  const name = choices.get(dimension)
-  const key = dimension ? `${dimension}=${name}` : 'all'
+  const { key, link, description, slice } = scopeOf(choices)
   const figures = block(`context:${key}`)
-  const owner = dimension && anchor({ [dimension]: name }, dimension === 'session' ? `Session ${shortId(name)}` : name)
-  const top = { trail: owner, title: 'What filled the context' }
-  if (!block(key)) return notFound(`${dimension} “${name}”`, { context: '' }, 'See the context of all calls.')
-  if (!figures) return [heading(top), el('p', 'An export does not say what was in the context. Make the page from transcripts to see it.')]
+  const top = { trail: link, title: 'What filled the context' }
+  if (!slice || !blockElements.has(`context:${key}`)) {
+    return notFound(`context for the ${description}`, { context: '' }, 'See the context of all calls.')
+  }
+  if (!figures) return [heading(top), el('p', NOT_IN_EXPORTS)]
   return [
     heading({ ...top, facts: `${figures.headline.replace(/\.?$/, '.')} ${WHAT_CARRYING_IS}` }),
     kindsCard(figures.kinds),
-    figures.advice.length > 0 && card({ id: 'advice', title: 'What to do' }, adviceList(figures.advice.map(text => ({ text })))),
+    figures.advice.length > 0 &&
+      card({ id: 'advice', title: 'What to do' }, adviceList(figures.advice.map(text => ({ text })))),
     cardRow(prefixCards(figures), figures.rankings.map(rankingCard)),
-    !dimension && el('p.note', block('overview').context_sentences.join(' ')),
-    el('p.note', prose(contextGaps(figures, block(key).slice ?? block(key)))),
+    !link && el('p.note', block('overview').context_sentences.join(' ')),
+    el('p.note', prose(contextGaps(figures, slice))),
   ]
 }

@@ -1,4 +1,4 @@
-// #misses, and #cause=NAME for those of one cause.
+// #misses, and #cause=NAME for those of one cause, which &day= and the like narrow.
 
 const WHAT_A_MISS_IS =
   'A miss is a call that paid again for context that had been cached. Its extra cost is what that added to a read.'
@@ -22,14 +22,18 @@ function searchableMisses(misses) {
 
 function ordinaryWritesCard() {
   const rows = block('overview').writes.filter(row => !row.is_miss)
-  return card({ id: 'ordinary', title: 'Cache writes that were no miss', note: 'New context has to be written once.' },
-    bars(rows.map(row => ({
-      label: row.label,
-      size: row.usd ?? row.tokens,
-      figure: moneyOrTokens(row.usd, row.tokens),
-      note: counted(row.events, 'call'),
-      colour: 'write',
-    }))))
+  return card(
+    { id: 'ordinary', title: 'Cache writes that were no miss', note: 'New context has to be written once.' },
+    bars(
+      rows.map(row => ({
+        label: row.label,
+        size: row.usd ?? row.tokens,
+        figure: moneyOrTokens(row.usd, row.tokens),
+        note: counted(row.events, 'call'),
+        colour: 'write',
+      })),
+    ),
+  )
 }
 
 function missesView() {
@@ -42,14 +46,15 @@ function missesView() {
   ]
 }
 
-function causeView(name) {
-  const cause = block('all').causes.find(cause => cause.name === name)
+function causeView(name, choices) {
+  const { link, slice } = scopeOf(choices)
+  const cause = slice?.causes.find(cause => cause.name === name)
   if (!cause) return notFound(`miss with the cause “${name}”`, { misses: '' }, 'See the misses.')
   const advice = block('overview').advice.filter(item => item.cause === name)
   const facts = joined(missFacts(cause), `${tokenCount(cause.lost)} lost`)
   return [
-    heading({ trail: anchor({ misses: '' }, 'Misses'), title: cause.label, facts }),
-    advice.length > 0 && card({ title: 'Worth changing' }, adviceList(advice)),
-    searchableMisses(block('misses').filter(miss => miss.cause === name)),
+    heading({ trail: link ?? anchor({ misses: '' }, 'Misses'), title: cause.label, facts }),
+    !link && advice.length > 0 && card({ title: 'Worth changing' }, adviceList(advice)),
+    searchableMisses(missesIn(slice).filter(miss => miss.cause === name)),
   ]
 }

@@ -1,6 +1,7 @@
-// #policies compares them all, and #policy=NAME explains one.
+// #policies: all of them, compared.
 
-const hasEffect = ({ saving }) => !saving || Math.max(Math.abs(saving.saved_usd), Math.abs(saving.added_usd)) >= 0.005
+const hasEffect = ({ saving }) =>
+  !saving || Math.max(Math.abs(saving.saved_usd), Math.abs(saving.added_usd)) >= HALF_A_CENT
 const savingColour = usd => (usd < 0 ? 'miss' : 'saved')
 
 function policyCell(policy) {
@@ -13,7 +14,9 @@ function policyTable(name, policies) {
   const saved = policy => policy.saving.saved_usd
   const most = largest(block('policies').policies.map(policy => Math.abs(policy.saving?.saved_usd ?? 0)))
   const savesCell = policy =>
-    hasEffect(policy) ? sizedFigure(money(saved(policy)), Math.abs(saved(policy)) / most, savingColour(saved(policy))) : el('small', 'no effect')
+    hasEffect(policy)
+      ? sizedFigure(money(saved(policy)), Math.abs(saved(policy)) / most, savingColour(saved(policy)))
+      : el('small', 'no effect')
   const ifEffect = column => ({ ...column, cell: policy => hasEffect(policy) && column.cell(policy) })
   const show = table({
     name,
@@ -21,10 +24,11 @@ function policyTable(name, policies) {
     length: policies.length,
     columns: [
       { key: 'name', title: 'Policy', kind: 'main', order: policy => policy.title, cell: policyCell },
-      isCompared && !policies[0].upper_bound && [
-        ifEffect(figureColumn('compactions', 'Compactions', policy => policy.saving.compactions, whole, 'large')),
-        ifEffect(figureColumn('adds', 'Beyond the client', policy => policy.saving.added_usd, money, 'medium')),
-      ],
+      isCompared &&
+        !policies[0].upper_bound && [
+          ifEffect(figureColumn('compactions', 'Compactions', policy => policy.saving.compactions, whole, 'large')),
+          ifEffect(figureColumn('adds', 'Beyond the client', policy => policy.saving.added_usd, money, 'medium')),
+        ],
       isCompared && { key: 'saves', title: 'Saves', kind: 'figure.cost', order: saved, cell: savesCell },
     ],
   })
@@ -51,40 +55,18 @@ function savingsCard(savings) {
 
 function policiesView() {
   const { conclusion, client, policies, recommendation, side_effects: sideEffects, sessions, notes } = block('policies')
+  const feasible = policies.filter(policy => !policy.upper_bound)
+  const details =
+    recommendation && el('div.halves.details', el('div', settingLines(recommendation)), points(sideEffects))
   const bounds = policies.filter(policy => policy.upper_bound)
   const note = recommendation && 'Savings are against the bill as recorded. They overlap, so they do not add up.'
   return [
     heading({ title: 'What each policy would have saved', facts: `${conclusion} ${client}` }),
-    recommendation && recommendationCard(null,
-      el('div.halves.details', el('div', settingLines(recommendation)), el('div', sideEffects.map(text => el('p.note', text))))),
-    card({ id: 'policies', title: 'Each policy alone', note }, policyTable('policies', policies.filter(policy => !policy.upper_bound))),
+    recommendationCard(null, details),
+    card({ id: 'policies', title: 'Each policy alone', note }, policyTable('policies', feasible)),
     savingsCard(sessions),
-    recommendation && card({ id: 'bounds', title: 'Upper bounds, which no setting achieves' }, policyTable('bounds', bounds)),
-    notes.length > 0 && card({ id: 'assumptions', title: 'Assumptions' }, el('ul.points', notes.map(text => el('li', prose(text))))),
-  ]
-}
-
-function savingTiles({ saving, upper_bound: isBound }) {
-  const tone = saving.saved_usd < 0 ? 'bad' : 'good'
-  return tiles(
-    { label: 'Saves', value: money(saving.saved_usd), note: `${percent(saving.saved_share)} of the bill`, tone },
-    !isBound && { label: 'Beyond the client', value: money(saving.added_usd), note: 'on top of what today’s client does' },
-    !isBound && { label: 'Compactions', value: whole(saving.compactions), note: `${whole(saving.compactions_mid_turn)} in mid-turn` })
-}
-
-function policyView(name) {
-  const { policies, conclusion } = block('policies')
-  const policy = policies.find(policy => policy.name === name)
-  if (!policy) return notFound(`policy “${name}”`, { policies: '' }, 'See the policies.')
-  const howTo = policy.upper_bound
-    ? el('p', 'No setting does this: it takes hindsight, or a change in the client.')
-    : [policy.is_on && el('p', el('b.good', 'This is already on.')), settingLines(policy)]
-  return [
-    heading({ trail: [anchor({ policies: '' }, 'Policies'), ' / ', el('span.id', name)], title: policy.title, facts: policy.explanation }),
-    policy.saving ? savingTiles(policy) : el('p', conclusion),
-    cardRow(
-      card({ id: 'turn-on', title: 'To turn it on' }, howTo),
-      policy.side_effects.length > 0 && card({ title: 'What else it changes' }, el('ul.points', policy.side_effects.map(text => el('li', text))))),
-    policy.is_recommended && recommendationCard(),
+    recommendation &&
+      card({ id: 'bounds', title: 'Upper bounds, which no setting achieves' }, policyTable('bounds', bounds)),
+    notes.length > 0 && card({ id: 'assumptions', title: 'Assumptions' }, points(notes)),
   ]
 }

@@ -16,9 +16,10 @@ function sessionHeading(id, { slice, span }) {
 }
 
 function savingTile({ usd, saved_usd: saved, saved_share: share, compactions }) {
-  const change = Math.abs(saved) < 0.005 ? 'no change' : `${percent(Math.abs(share))} ${saved > 0 ? 'less' : 'more'}`
+  const change =
+    Math.abs(saved) < HALF_A_CENT ? 'no change' : `${percent(Math.abs(share))} ${saved > 0 ? 'less' : 'more'}`
   const note = joined(change, compactions > 0 && counted(compactions, 'compaction'))
-  return { label: replayLabel(), value: money(usd), note, tone: saved >= 0.005 ? 'good' : '' }
+  return { label: replayLabel(), value: money(usd), note, tone: saved >= HALF_A_CENT ? 'good' : '' }
 }
 
 function sessionTiles({ slice, timelines, saving, peak_context: peak }) {
@@ -29,7 +30,8 @@ function sessionTiles({ slice, timelines, saving, peak_context: peak }) {
     saving && savingTile(saving),
     missTile(slice.total),
     { label: 'Calls', value: whole(slice.total.calls), note: company },
-    { label: 'Largest context', value: tokens(peak), note: 'tokens in one call' })
+    { label: 'Largest context', value: tokens(peak), note: 'tokens in one call' },
+  )
 }
 
 function sessionView(wanted, choices) {
@@ -41,7 +43,10 @@ function sessionView(wanted, choices) {
   const detail = block(`session=${id}`)
   const { slice, timelines } = detail
   const places = missPlaces(timelines)
-  const place = places.get(choices.get('miss')) ?? { thread: Number(choices.get('thread')), call: Number(choices.get('call')) }
+  const place = places.get(choices.get('miss')) ?? {
+    thread: Number(choices.get('thread')),
+    call: Number(choices.get('call')),
+  }
   const index = timelines[place.thread] ? place.thread : 0
   const thread = unpackThread(timelines[index], place.call || timelines[index].dearest_call)
   const placeOf = miss => `${timelines[places.get(miss.id).thread].name}, call ${places.get(miss.id).call}`
@@ -54,8 +59,10 @@ function sessionView(wanted, choices) {
     cardRow([contextCard, toolsCard].map(make => make(`context:session=${id}`, { context: '', session: id }))),
     classesCard(slice),
     cardRow(['day', 'model', 'threads'].map(dimension => partsCard(slice, dimension))),
-    card({ id: 'calls', title: timelines.length > 1 ? `Calls: ${thread.name.toLowerCase()}` : 'Calls' },
-      callTable(thread, { session: id, thread: index || null })),
+    card(
+      { id: 'calls', title: timelines.length > 1 ? `Calls: ${thread.name.toLowerCase()}` : 'Calls' },
+      callTable(thread, { session: id, thread: index || null }),
+    ),
     detail.next_turns && el('p.note', detail.next_turns),
   ]
 }

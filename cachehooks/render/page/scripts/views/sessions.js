@@ -25,7 +25,11 @@ function sessionsView() {
   const facts = joined(counted(parts.session.length, 'session'), counted(total.calls, 'call'), money(total.usd))
   return [
     heading({ title: 'Sessions', facts }),
-    el('section.card', searchBox('Filter sessions', 'Project, id or date', query => showSessions(results, query)), results),
+    el(
+      'section.card',
+      searchBox('Filter sessions', 'Project, id or date', query => showSessions(results, query)),
+      results,
+    ),
   ]
 }
 
@@ -34,6 +38,12 @@ function sessionsStartingWith(start, matches) {
   const ids = new Set(matches.map(session => session.id))
   return [
     heading({ title: `${whole(ids.size)} sessions start with “${start}”` }),
-    el('section.card', sessionTable(all, all.parts.session.filter(part => ids.has(part.name)))),
+    el(
+      'section.card',
+      sessionTable(
+        all,
+        all.parts.session.filter(part => ids.has(part.name)),
+      ),
+    ),
   ]
 }

@@ -11,7 +11,8 @@ function sliceView(dimension, name) {
   const slice = block(`${dimension}=${name}`)
   const isDay = dimension === 'day'
   const top = { trail: anchor({ [list]: '' }, many), actions: isDay && isDate(name) && neighbouringDays(name) }
-  if (!slice) return [heading({ ...top, title: 'No calls' }), el('p', `This report has no call for the ${dimension} “${name}”.`)]
+  if (!slice)
+    return [heading({ ...top, title: 'No calls' }), el('p', `This report has no call for the ${dimension} “${name}”.`)]
   const { total, parts, causes } = slice
   const others = ['label', 'project', 'model', 'threads'].filter(other => other !== dimension)
   return [
@@ -20,15 +21,19 @@ function sliceView(dimension, name) {
       costTile(total),
       missTile(total),
       { label: 'Sessions', value: whole(parts.session.length), note: `in ${counted(parts.project.length, 'project')}` },
-      { label: 'Calls', value: whole(total.calls), note: `${tokenCount(total.read)} read` }),
+      { label: 'Calls', value: whole(total.calls), note: `${tokenCount(total.read)} read` },
+    ),
     isDay ? hoursCard(slice) : daysCard(slice),
-    card({ id: 'sessions', title: 'Sessions', note: `Each row has only the calls of ${isDay ? 'this day' : name}.` },
-      sessionTable(slice, parts.session)),
+    card(
+      { id: 'sessions', title: 'Sessions', note: `Each row has only the calls of ${isDay ? 'this day' : name}.` },
+      sessionTable(slice, parts.session),
+    ),
     classesCard(slice),
     cardRow(
       contextCard(`context:${dimension}=${name}`, { context: '', [dimension]: name }),
       others.map(other => partsCard(slice, other)),
-      causes.length > 0 && card({ id: 'causes', title: 'Misses by cause' }, causeBars(causes))),
+      causes.length > 0 && card({ id: 'causes', title: 'Misses by cause' }, causeBars(causes, { [dimension]: name })),
+    ),
     total.misses > 0 && card({ id: 'misses', title: 'Misses' }, missTable(missesIn(slice))),
   ]
 }
