@@ -41,6 +41,7 @@ function navigate(isFirst) {
   const name = [...choices.keys()].find(key => VIEWS.has(key)) ?? 'overview'
   const [tab, view] = VIEWS.get(name)
   leaveView()
+  noteDrawing()
   showView(view(choices.get(name)?.trim(), choices))
   for (const [other, link] of tabs) link.ariaCurrent = other === tab ? 'page' : null
   document.title = `${document.querySelector('h1').textContent} · cachehooks report`

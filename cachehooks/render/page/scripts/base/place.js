@@ -15,7 +15,6 @@ function watchPlace() {
   let resting
   history.scrollRestoration = 'manual'
   addEventListener('click', keepPlace, { capture: true })
-  addEventListener('hashchange', () => clearTimeout(resting))
   addEventListener('scroll', () => {
     clearTimeout(resting)
     resting = setTimeout(keepPlace, 150)

@@ -10,9 +10,15 @@ function linkTo(target) {
 
 const withChoices = choices => ({ ...Object.fromEntries(route()), ...choices })
 
+// The address changes a moment before its view is drawn. Until then, the old view must not write to the new step.
+let drawnHash = location.hash
+const noteDrawing = () => (drawnHash = location.hash)
+
 function replaceEntry(state, address) {
+  if (location.hash !== drawnHash) return
   try {
     history.replaceState(state, '', address)
+    noteDrawing()
   } catch {
     // Safari refuses after 100 changes in a few seconds, as with a held key. The next change catches up.
   }
