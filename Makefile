@@ -8,6 +8,10 @@ RUN := $(VENV)/bin/python
 CLIENTS := $(foreach version,2.1.358 2.1.357 2.1.330 2.1.266,$(CACHEHOOKS_TOOLS)/client-$(version)/ready)
 
 WINDOWS_PYTHON ?= 3.11
+# Those that lean on the system. A process is slow to start under Wine, so the rest run only when ARGS names them.
+WINDOWS_TESTS := tests/windows tests/hooks/test_faults.py tests/hooks/test_idle.py tests/hooks/test_prompt.py \
+  tests/hooks/test_stop.py tests/hooks/test_bridge.py tests/ledger/test_index.py tests/test_apply.py \
+  tests/test_fingerprints.py tests/test_release.py tests/test_settings.py tests/test_statusline.py
 WINE := $(CACHEHOOKS_TOOLS)/wine-$(WINDOWS_PYTHON)-$(firstword $(shell cat requirements-dev.txt scripts/wine.sh | cksum))
 
 .PHONY: demo test windows lint bench prices pins picture
@@ -19,7 +23,7 @@ test: $(VENV)/development $(CLIENTS) $(CACHEHOOKS_TOOLS)/axe/ready
 	$(RUN) -m pytest -n 3 $(ARGS)
 
 windows: $(WINE)/ready
-	scripts/wine.sh $(WINE) pytest -n 2 $(ARGS)
+	scripts/wine.sh $(WINE) pytest -n 2 -o testpaths='$(WINDOWS_TESTS)' $(ARGS)
 
 lint: $(VENV)/development
 	$(RUN) -m ruff check .
@@ -35,6 +39,7 @@ prices: $(VENV)/development
 
 picture: $(VENV)/development $(CLIENTS)
 	$(RUN) -m tests.e2e.picture
+	$(RUN) -m tests.page.picture
 
 pins: $(VENV)/development
 	$(RUN) -m pip install -q uv

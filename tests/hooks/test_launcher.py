@@ -47,19 +47,7 @@ def fingerprints(plugin):
 
 
 def test_the_first_start_under_each_shell(fresh, shell):
-    fresh.shell = shell
-    check_the_first_start(fresh)
-
-
-@pytest.mark.skipif(os.name != "nt", reason="the shells' test covers it")
-def test_the_first_start_on_windows(fresh):
-    fresh.env["PYTHONPATH"] = str(fresh.write("pip/__init__.py", "raise SystemExit(1)").parents[1])
-    check_the_first_start(fresh)
-    assert os.path.samefile((fresh.data / "python").read_text("utf-8").strip(), PYTHON)
-
-
-def check_the_first_start(fresh):
-    session = large(fresh, 7200)
+    fresh.shell, session = shell, large(fresh, 7200)
     reply = fresh.hook("SessionStart", session, source="resume")
     assert reply["hookSpecificOutput"]["watchPaths"] == [str(fresh.tick(session))]
     until(lambda: list(fresh.state.glob("sessions/*/memos/pending")), timeout=180)

@@ -63,7 +63,7 @@ def test_settings_as_notepad_saves_them(user):
     assert user.json("report")["totals"]["cost_usd"] == pytest.approx(2 * halved, abs=0.01)
 
 
-@pytest.mark.parametrize("command", [name for name in ("setup", "apply") if name in COMMANDS])
+@pytest.mark.parametrize("command", ["setup", "apply"])
 def test_an_edit_keeps_windows_line_ends_and_is_undone_to_the_byte(user, command):
     user.state.mkdir()
     originals = {
