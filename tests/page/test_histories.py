@@ -34,8 +34,8 @@ def text_of(tab, *links):
 def test_one_call_gets_a_date_axis_and_a_conclusion(home, visit):
     session = start_session(home.config, NOON).turn(30_000, usage={"input_tokens": 1}).save()
     tab = visit(write_page(home))
-    ticks = tab.locator("#days-card .column").evaluate_all("columns => columns.map(column => column.dataset.tick)")
-    assert (ticks[0], ticks[-1], len(ticks)) == ("Aug 26", "Sep 1", 7)
+    ticks = tab.locator(".column.filled").evaluate_all("columns => columns.map(column => column.dataset.tick)")
+    assert ticks == ["Sep 1", "12:00"] and tab.locator("#days-card .column").count() == 1
     text = text_of(tab, *LISTS, f"session={session.path.stem}", "day=2026-09-01", "policy=ttl_5m")
     assert "Nothing to change: no call missed the cache." in text and "1 call is too few" in text
     assert "1 token\n" in text and not re.search(r"\b1 (tokens|calls|sessions)|37\.\d%|cachehooks apply", text)
@@ -171,6 +171,16 @@ def test_broken_caching_leads_the_page(home, visit):
         session.wait(20).turn(0, 0, usage={"input_tokens": 80_000})
     session.save()
     assert visit(write_page(home)).inner_text(".alarm") == home.json("report")["advice"][0].replace("`", "")
+
+
+def test_hundreds_of_misses_do_not_bury_the_chart(home, visit):
+    session = start_session(home.config, NOON, model="mystery").turn(30_000)
+    for _ in range(600):
+        session.wait(20).turn(session.cached + 100, 0)
+    tab = visit(write_page(home, session.save().path), f"session={session.path.stem}")
+    counts = tab.locator(".marks .missed").evaluate_all("dots => dots.map(dot => Number(dot.dataset.count))")
+    assert len(counts) < 150 and sum(counts) == 600
+    assert tab.locator(".inspector").evaluate("panel => panel.scrollHeight <= panel.clientHeight")
 
 
 def test_two_thousand_sessions_draw_only_what_is_in_view(home, visit):

@@ -37,7 +37,7 @@ def test_a_subagents_misses_are_listed_marked_and_a_click_away(night):
     tab = night()
     places = sorted(row[0].split("\n")[1] for row in rows(tab, "misses"))
     assert places == ["Main thread, call 31", "Subagent 1, call 2", "Subagent 1, call 3", "Subagent 1, call 4"]
-    assert tab.locator("[data-chart=context] .marks .hollow").count() == 3
+    expect(tab.locator("[data-chart=context] .marks .hollow")).to_have_attribute("data-count", "3")
     tab.get_by_text("Subagent 1, call 3").click()
     expect(tab.locator(".inspector h3")).to_have_text("Call 3 of 4")
     expect(tab.locator(".inspector")).to_contain_text("waiting on Bash")

@@ -2,7 +2,6 @@
 
 const DAY_MILLISECONDS = 86_400_000
 const LONGEST_DRAWN_BREAK = 7
-const FEWEST_DAYS = 7
 
 const daysLater = (day, count) => new Date(Date.parse(day) + count * DAY_MILLISECONDS).toISOString().slice(0, 10)
 const datedParts = slice => slice.parts.day.filter(part => isDate(part.name)).sort((a, b) => (a.name < b.name ? -1 : 1))
@@ -27,13 +26,12 @@ function daysCard(slice, aside) {
       { ...emptyDay(part.name), title: part.name, part, size, target: { day: part.name } },
     ]
   })
-  columns.unshift(...emptyDaysBefore(days[0].name, Math.max(0, FEWEST_DAYS - columns.length)))
   const title = priced ? 'Cost by day' : 'Tokens by day'
   return card({ id: 'days', title, aside }, columnChart({ label: title, columns, priced }))
 }
 
-function hoursCard(slice) {
-  const hours = block(`hours=${slice.total.name}`)
+function hoursCard(slice, day) {
+  const hours = block(`hours=${day}`)
   if (!hours) return null
   const priced = Boolean(slice.total.usd)
   const columns = hours.map((part, hour) => {

@@ -2,9 +2,10 @@
 
 const LABEL_PIXELS_PER_LETTER = 6.5
 const LABEL_PADDING = 12
+const [DOT_COLUMNS, DOT_ROWS] = [100, 25]
 
-function markAt(kind, lens, position, attributes = {}, text = '') {
-  return el(kind, { ...attributes, style: `left: ${100 * lens.shareOf(position)}%; ${attributes.style ?? ''}` }, text)
+function markAt(kind, lens, position, attributes = {}) {
+  return el(kind, { ...attributes, style: `left: ${100 * lens.shareOf(position)}%; ${attributes.style ?? ''}` })
 }
 
 // Gaps come longest first, so the long ones get their labels and the short ones what room is left.
@@ -24,9 +25,15 @@ function gapMarks(gaps, lens, width) {
     })
 }
 
-// `heightAt` gives a call's height as a share of the chart's.
+// `heightAt` gives a call's height as a share of the chart's. Dots that would cover each other become one.
 function dotMarks(kind, calls, lens, heightAt) {
-  return calls
-    .filter(call => lens.shows(call))
-    .map(call => markAt(`i.dot.${kind}`, lens, call, { style: `bottom: ${100 * heightAt(call)}%` }))
+  const cells = new Map()
+  for (const call of calls.filter(call => lens.shows(call))) {
+    const cell = `${Math.round(lens.shareOf(call) * DOT_COLUMNS)} ${Math.round(heightAt(call) * DOT_ROWS)}`
+    if (!cells.has(cell)) cells.set(cell, { call, count: 0 })
+    cells.get(cell).count += 1
+  }
+  return [...cells.values()].map(({ call, count }) =>
+    markAt(`i.dot.${kind}`, lens, call, { style: `bottom: ${100 * heightAt(call)}%`, 'data-count': count }),
+  )
 }

@@ -40,7 +40,7 @@ function drawSeries(frame, lens, { series, height, tick }) {
     {
       width: frame.clientWidth,
       height,
-      padding: [20, 8, 0, 0],
+      padding: [20, 16, 0, 0],
       cursor: { show: false },
       legend: { show: false },
       scales: {

@@ -10,6 +10,7 @@ const DIMENSIONS = {
 }
 const RANKED = 6
 
+const allLink = (list, count) => moreLink({ [list]: '' }, count > RANKED ? `All ${whole(count)}` : 'Details')
 const partName = part => part.name || '(no label)'
 const partTarget = (dimension, part) => (part.name ? { [dimension]: part.name } : null)
 const unpricedNote = part => part.usd != null && part.unpriced > 0 && `${counted(part.unpriced, 'call')} with no price`
@@ -68,8 +69,7 @@ function partsCard(slice, dimension) {
   const isWorthNaming = isWhole && dimension !== 'threads' && parts[0].name
   if (parts.length < 2 && !isWorthNaming) return null
   const shown = isWhole ? parts.slice(0, RANKED) : parts
-  const aside =
-    isWhole && moreLink({ [list]: '' }, shown.length < parts.length ? `All ${whole(parts.length)}` : 'Details')
+  const aside = isWhole && allLink(list, parts.length)
   return card(
     { id: `by-${dimension}`, title: dimension === 'threads' ? many : `By ${one.toLowerCase()}`, aside },
     bars(

@@ -26,7 +26,7 @@ function adviceCard({ advice, broken, conclusion }) {
 }
 
 function dearestSessionsCard({ parts }) {
-  const aside = moreLink({ sessions: '' }, `All ${whole(parts.session.length)}`)
+  const aside = allLink('sessions', parts.session.length)
   return card(
     { id: 'sessions', title: 'Dearest sessions', aside },
     bars(
@@ -42,7 +42,7 @@ function dearestSessionsCard({ parts }) {
 }
 
 function dearestMissesCard({ total }) {
-  const aside = moreLink({ misses: '' }, `All ${whole(total.misses)}`)
+  const aside = allLink('misses', total.misses)
   return (
     total.misses > 0 &&
     card(
@@ -95,7 +95,7 @@ function overviewView() {
     }),
     overview.broken.map(text => el('p.alarm', prose(text))),
     classesCard(all),
-    daysCard(all, moreLink({ days: '' }, 'All days')),
+    cardRow(daysCard(all, moreLink({ days: '' }, 'All days')), parts.day.length === 1 && hoursCard(all, days[0])),
     recommendationCard(moreLink({ policies: '' }, 'All policies')),
     adviceCard(overview),
     cardRow(dearestSessionsCard(all), dearestMissesCard(all)),

@@ -23,7 +23,7 @@ function sliceView(dimension, name) {
       { label: 'Sessions', value: whole(parts.session.length), note: `in ${counted(parts.project.length, 'project')}` },
       { label: 'Calls', value: whole(total.calls), note: `${tokenCount(total.read)} read` },
     ),
-    isDay ? hoursCard(slice) : daysCard(slice),
+    isDay ? hoursCard(slice, name) : daysCard(slice),
     card(
       { id: 'sessions', title: 'Sessions', note: `Each row has only the calls of ${isDay ? 'this day' : name}.` },
       sessionTable(slice, parts.session),
