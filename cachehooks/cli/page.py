@@ -58,6 +58,7 @@ def write_page(ledger: Ledger, book: PriceBook, settings: Settings, options: Pag
     target, now = options.target, time.time()
     if target.suffix.lower() in INPUT_SUFFIXES:
         raise UserError(f"--html would overwrite {plain(str(target))}. Name the page first: --html report.html PATH.")
+    target.parent.stat()  # a mistyped folder fails now, and not after the work
     gc.freeze()  # the scan turned collection off; it is needed from here on, but not for the ledger
     gc.enable()
     replays = Replays(ledger, book, Parameters(settings, now))
