@@ -2,6 +2,7 @@
 // When Python cannot answer, each handler leaves the event to the client, except that no marked /compact may run.
 
 const MARKER = 'cachehooks: '
+const COMMAND = '/cachehooks:'
 const NOT_NOW = 'cachehooks left the history alone.'
 const REDRAWN_WITHIN_MS = 500
 const LOWERED_AT_MOST_MS = 5000
@@ -11,6 +12,8 @@ let reachesPython = false
 let origin = ''
 let expiryAtLastReply
 let runningOrder
+let greeting
+let stopping // the last turn's Stop, while Python is at it
 let lowered // while the window is lowered: the order, the value before, and what waits for its return
 const watches = {} // by agent id; that of the main thread is empty
 const queue = []
@@ -36,6 +39,24 @@ async function ask($, name, fields) {
 // A tagged hook leaves out what this module shows, so a client whose API cannot reach Python must not tag.
 function tagged(e) {
   return reachesPython ? { ...e, cachehooks_bridge: origin } : e
+}
+
+async function isUnattended($) {
+  return (await $.env.get('CLAUDE_CODE_ENTRYPOINT'))?.startsWith('sdk')
+}
+
+// Tells the launchers that this hook, or with "all" any hook, has no need of Python.
+async function spared($, what, e, next) {
+  try {
+    await $.env.set('CACHEHOOKS_SPARED', `${what} ${(await $.process.hookEnv()).CLAUDE_PID}`)
+  } catch {
+    return next({ ...e, cachehooks_spared: true })
+  }
+  try {
+    return await next({ ...e, cachehooks_spared: true })
+  } finally {
+    await $.env.set('CACHEHOOKS_SPARED', undefined)
+  }
 }
 
 function carryOut($, effects = []) {
@@ -68,7 +89,8 @@ async function report($, order, { usage, failed }) {
 
 // The client refuses $.command.run from inside another event, so one loop, started with the session, does the rest.
 async function work($) {
-  await ask($, 'BridgeHello') // under some hosts this module loads only after SessionStart
+  // Under some hosts this module loads only after SessionStart.
+  if (!(await isUnattended($))) await (greeting ??= ask($, 'BridgeHello'))
   for (;;) {
     if (!queue.length) await new Promise(resolve => (wake = resolve))
     const effect = queue.shift() ?? {}
@@ -109,7 +131,8 @@ async function renewedAfter($) {
 
 async function onPrompt($, e, next) {
   origin = e.origin?.kind ?? ''
-  if (e.turnId || e.text.startsWith('/cachehooks:') || !(await mayBeHeld($))) return next(e)
+  await stopping
+  if (e.turnId || e.text.startsWith(COMMAND) || (await isUnattended($)) || !(await mayBeHeld($))) return next(e)
   const { dialog } = await ask($, 'BridgePrompt', { prompt: e.text.slice(0, 100), renewed_after: await renewedAfter($) })
   if (!dialog) return next(e)
   const options = dialog.choices.map(choice => choice.label)
@@ -122,6 +145,20 @@ async function onPrompt($, e, next) {
   if (!choice.drop) return next(e)
   carryOut($, choice.effects)
   return { drop: choice.drop }
+}
+
+async function onPromptHook($, e, next) {
+  const isIdle = !e.prompt.trimStart().startsWith(COMMAND) && (await isUnattended($))
+  return isIdle ? spared($, 'all', e, next) : next(tagged(e))
+}
+
+async function onStop($, e, next) {
+  await withOwnWindow($, e, () => {})
+  if (await isUnattended($)) return spared($, 'all', e, next)
+  if (!reachesPython) return next(e)
+  const result = await spared($, 'Stop', e, next)
+  stopping = ask($, 'BridgeStop', { ...e, last_assistant_message: '' }).then(reply => carryOut($, reply.effects))
+  return result
 }
 
 async function onCommand($, e, next) {
@@ -157,7 +194,13 @@ async function withOwnWindow($, e, next) {
 async function onToolsAnswered($, e, next) {
   const result = await next(e)
   const agent = e.agent_id ?? ''
-  if (!(agent in watches)) watches[agent] = (await readOutlook($).catch(() => ({}))).watch
+  if (!(agent in watches)) {
+    if (!outlookPaths[e.session_id]) {
+      greeting ??= ask($, 'BridgeHello') // an unattended run has not asked yet, and need not wait
+      return result
+    }
+    watches[agent] = (await readOutlook($).catch(() => ({}))).watch
+  }
   const watch = watches[agent]
   if (!watch) return result
   const context = agent ? 0 : (await $.session.usage()).context.tokens
@@ -222,17 +265,19 @@ export function register(on) {
     return next(e)
   })
   on('classic.SessionStart', async ($, e, next) => {
-    await ask($, 'BridgeHello', { session_id: e.session_id })
+    greeting = (await isUnattended($)) ? undefined : ask($, 'BridgeHello', { session_id: e.session_id })
+    await greeting
     return next({ ...e, cachehooks_model: await $.session.model().catch(() => '') }) // a resume's hook gets none
   })
   on('session.measure', ($, e, next) => {
     if (e.changed.includes('context')) expiryAtLastReply = e.promptCache?.expiresAt
     return next(e)
   })
-  on('classic.UserPromptSubmit', ($, e, next) => next(tagged(e)))
+  on('classic.UserPromptSubmit', onPromptHook)
+  on('classic.SessionEnd', async ($, e, next) => ((await isUnattended($)) ? spared($, 'all', e, next) : next(e)))
   on('classic.FileChanged', onFileChanged)
   on('classic.PostToolBatch', onToolsAnswered)
-  on('classic.Stop', withOwnWindow)
+  on('classic.Stop', onStop)
   on('tool.call', withOwnWindow)
   on('turn.complete', ($, e, next) => {
     delete watches[e.agentId ?? '']

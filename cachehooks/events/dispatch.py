@@ -30,6 +30,7 @@ HANDLERS = {
     "BridgeHello": "bridge.hello",
     "BridgeCommand": "bridge.command",
     "BridgePrompt": "bridge.dialog",
+    "BridgeStop": "bridge.stop",
     "BridgeTick": "bridge.tick",
     "BridgeTurn": "bridge.turn",
     "BridgeCompact": "bridge.compaction",

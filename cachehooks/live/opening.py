@@ -7,7 +7,6 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from cachehooks.fingerprint.capture import capture
-from cachehooks.fingerprint.effects import changed_inputs, observe_client
 from cachehooks.fingerprint.log import RESUMES, Fingerprint, baseline_of, hashed, log_fingerprint
 from cachehooks.fingerprint.options import Flags, parse_flags
 from cachehooks.live import switches
@@ -110,6 +109,8 @@ def _log_fingerprint(opening: Opening, start: Start, flags: Flags, tail: Tail) -
 def _forecast(fingerprint: Fingerprint, tail: Tail, transcript: str, follows_switches: bool) -> Forecast:
     if tail.first is None or not tail.calls:
         return Forecast(fingerprint.after_call)
+    from cachehooks.fingerprint.effects import changed_inputs, observe_client  # only a resume loads this
+
     baseline = baseline_of(fingerprint) or _stand_in(fingerprint, tail)
     changed = changed_inputs(baseline, fingerprint, observe_client(baseline, [tail.first, *tail.calls], transcript))
     if follows_switches:  # it knows these as of the last call, and a fingerprint only as of a start

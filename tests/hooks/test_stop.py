@@ -1,4 +1,4 @@
-from cachehooks.events.hooks import stop
+from cachehooks.events import turn_end
 from tests.support.in_process import Bridge, be_the_client
 from tests.support.sessions import large
 
@@ -19,8 +19,8 @@ def test_it_is_silent_where_compact_would_not_pay(plugin):
 def test_it_waits_for_the_reply_to_reach_the_transcript(home, monkeypatch):
     be_the_client(monkeypatch, home)
     bridge = Bridge(home.new_session().turn(30_000).prompt())
-    monkeypatch.setattr(stop, "LONGEST_WAIT_SECONDS", 60)
-    monkeypatch.setattr(stop.time, "sleep", lambda seconds: bridge.session.call(200_000).save())
+    monkeypatch.setattr(turn_end, "LONGEST_WAIT_SECONDS", 60)
+    monkeypatch.setattr(turn_end.time, "sleep", lambda seconds: bridge.session.call(200_000).save())
     assert "230k tokens" in bridge.ask("Stop")["systemMessage"]
 
 

@@ -43,7 +43,7 @@ class MockApi(ThreadingHTTPServer):
         self.cache = PrefixCache()
         self.script, self.subagent_script = deque(), deque()
         self.requests = []  # requests with tools; the others are side calls such as titles
-        self.usages = []
+        self.usages, self.arrivals = [], []
         self.refused_thinking = self.summary_delay = 0
         self.drops_marks = False  # as some gateways do
         self.lock = threading.Lock()
@@ -54,6 +54,7 @@ class MockApi(ThreadingHTTPServer):
         """The client drops its connections when it exits."""
 
     def answer(self, body):
+        arrived = time.perf_counter()
         if not body.get("tools"):
             return Reply('{"title": "Mock title"}'), {"input_tokens": 0, "output_tokens": 0}
         *sent, (_, signature) = thinking_signatures(body["messages"])
@@ -71,6 +72,7 @@ class MockApi(ThreadingHTTPServer):
         output = 12 + tokens_in(reply.text + reply.thinking + json.dumps(reply.tools))
         usage = {**self.cache.usage(body), "output_tokens": output, **reply.usage} if reply.status == 200 else {}
         self.usages.append(usage)
+        self.arrivals.append(arrived)
         self.requests.append(body)
         return reply, usage
 
