@@ -144,10 +144,10 @@ def acts_in_mid_turn(settings: Settings) -> bool:
     return settings.compact_when_due.enabled or settings.bounded_history.enabled
 
 
-def long_watch(stakes: Stakes) -> Watch:
-    if stakes.context < SMALLEST_MID_TURN_TOKENS:
+def long_watch(context: int) -> Watch:
+    if context < SMALLEST_MID_TURN_TOKENS:
         return Watch(MOST_UNWATCHED_CALLS, SMALLEST_MID_TURN_TOKENS)
-    return Watch(MOST_UNWATCHED_CALLS, int(stakes.context * UNWATCHED_GROWTH))
+    return Watch(MOST_UNWATCHED_CALLS, int(context * UNWATCHED_GROWTH))
 
 
 def watch(pause: Pause, settings: Settings) -> Watch | None:
@@ -155,7 +155,7 @@ def watch(pause: Pause, settings: Settings) -> Watch | None:
     stakes, bounds = pause.stakes, settings.bounded_history
     if not (pause.client.edits and acts_in_mid_turn(settings)):
         return None
-    calls, context = longest = long_watch(stakes)
+    calls, context = longest = long_watch(stakes.context)
     if stakes.context < SMALLEST_MID_TURN_TOKENS:
         return longest
     if bounds.enabled:

@@ -62,7 +62,8 @@ class Replay:
         self.removed = 0  # tokens that the real context had and this one has not
         self._burden, self._watch = no_burden(script.prefix), ASK_NEXT
         self._kept: list[Item] = []
-        self._arrived = 0
+        self._coming: list[Item] | None = None  # the newest first
+        self._summarised_at = -1
         self._acted_on = 0  # the real context's size at the last trim or compaction
         self._shrunk_by = ""  # the kind of the last such action since the last call
         for step in script.steps:
@@ -74,18 +75,22 @@ class Replay:
 
     def _items(self, number: int) -> list[Item]:
         """The items in the replayed context before the call with this number."""
-        items, start = self.script.items, self._arrived
-        while self._arrived < len(items) and items[self._arrived].entered <= number:
-            self._arrived += 1
-        self._kept = [item for item in self._kept + items[start : self._arrived] if item.left >= number]
+        if self._coming is None:
+            self._coming = self.script.items()[::-1]
+        while self._coming and self._coming[-1].entered <= number:
+            self._kept.append(self._coming.pop())
+        self._kept = [item for item in self._kept if item.left >= number and item.entered > self._summarised_at]
         return self._kept
 
     def _carried(self) -> Burden:
         return self._burden
 
+    def _context(self, gap: Gap) -> int:
+        return max(0, gap.after.context + gap.after.output - self.removed)
+
     def _pause(self, gap: Gap, number: int, ends_by: float = inf) -> Pause:
         call, script = gap.after, self.script
-        context, ttl = max(0, call.context + call.output - self.removed), self.forced_ttl or call.ttl
+        context, ttl = self._context(gap), self.forced_ttl or call.ttl
         return Pause(
             clock_after(call, script.prefix, ttl, context, gap.mid_turn),
             Stakes(context, script.prefix, ttl, gap.tiers, True, script.client.summary_ttl),
@@ -106,7 +111,7 @@ class Replay:
     def _wait(self, gap: Gap, number: int) -> float:
         """Steps through the actions in a gap. Returns when the cache was last renewed."""
         renewed_at, clock = gap.after.started, None
-        if gap.after.context + gap.after.output - self.removed < self.plans_from:
+        if not gap.open_spans or self._context(gap) < self.plans_from:
             return renewed_at
         for now, end in gap.open_spans:
             while now <= end:
@@ -135,7 +140,10 @@ class Replay:
                 self._carry_out_now(Action("compact", TODAYS_CLIENT, now, now, 0), pause, step, is_warm)
 
     def _look_ahead(self, gap: Gap, number: int) -> None:
-        self._watch = planner.watch(self._pause(gap, number), self.settings) or self._watch
+        if (context := self._context(gap)) < planner.SMALLEST_MID_TURN_TOKENS:
+            self._watch = planner.long_watch(context)
+        else:
+            self._watch = planner.watch(self._pause(gap, number), self.settings) or self._watch
 
     def _carry_out_now(self, action: Action, pause: Pause, step: Step, is_warm: bool) -> None:
         action = action._replace(usd=pause.stakes.summary(is_warm)) if action.kind == "compact" else action
@@ -152,14 +160,13 @@ class Replay:
         if action.kind == "compact":
             self.usd += action.usd
             self.removed += stakes.context - stakes.after_compaction - REREAD_TOKENS - self._words(taken)
-            cleared = pause.items()
+            self._summarised_at = taken.before_call
         else:  # a break is paid for by the next call
             summary = self.parameters.summary_tokens if action.kind == "evict" else 0
             self.usd += stakes.rates.cost(output=summary)
             self.removed += clearing.freed_by(action.clears) - summary
-            cleared = action.clears
-        gone = set(map(id, cleared))
-        self._kept = [item for item in self._kept if id(item) not in gone]
+            gone = set(map(id, action.clears))
+            self._kept = [item for item in self._kept if id(item) not in gone]
         return clock.after_compaction()
 
     def _words(self, taken: Taken) -> int:

@@ -8,7 +8,9 @@ from itertools import accumulate
 from math import inf
 from typing import NamedTuple
 
+import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from cachehooks.cache.clock import prefix_size
 from cachehooks.cache.misses import Miss, shrinkage
@@ -97,9 +99,12 @@ class Script(Struct):
     steps: list[Step] = []
     matter: Policies = frozenset()  # no other policy can change its cost
     smallest: dict[str, float] = {}  # by policy: the context below which it does not act
-    items: list[Item] = []  # those that a trim can take
+    packed_items: bytes = b""  # those that a trim can take; unpacked, they would be most of the memory
     words: list[int] = []  # the tokens of the user's own words before each call, and after the last
     last_gap: Gap | None = None  # if the session has not gone on
+
+    def items(self) -> list[Item]:
+        return msgspec.msgpack.decode(self.packed_items, type=list[Item]) if self.packed_items else []
 
     def hit_as_step(self, number: int, tiers: Tiers) -> Step:
         call = self.calls[number]
@@ -160,7 +165,9 @@ def _add_items(script: Script, items: list[Item]) -> None:
         if item.kind == PROMPT or (item.kind == TOOL_RESULT and item.tool == "AskUserQuestion"):
             said[min(item.entered + 1, len(script.calls))] += BLOCK_TOKENS + int(item.length / ratio)
     script.words = list(accumulate(said))
-    script.items = [item for item in items if item.kind in TRIMMED_KINDS] if script.is_main else []
+    if script.is_main:
+        kept = [replace(item, key="", row="") for item in items if item.kind in TRIMMED_KINDS]
+        script.packed_items = msgspec.msgpack.encode(kept)
 
 
 def _spans(after: Call, closed_at: float, opened_at: float, end: float) -> list[tuple[float, float]]:

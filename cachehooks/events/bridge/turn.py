@@ -41,7 +41,7 @@ def handle(event: Event) -> BridgeReply:
     action = planner.mid_turn_action(pause, settings, event.now) if is_current else None
     # If the client does not follow an order, or nothing can be told, it is not tried again at once.
     is_stuck = action or not is_current or pause.clock.expires_at is None
-    watch = planner.long_watch(pause.stakes) if is_stuck else planner.watch(pause, settings)
+    watch = planner.long_watch(pause.stakes.context) if is_stuck else planner.watch(pause, settings)
     reply = BridgeReply(watch=watch and {"calls": watch.calls, "context": watch.context})
     if action:
         order = order_for(action.kind, action.policy, pause, event.now)
