@@ -114,7 +114,7 @@ def _for_the_unused(prefix: list[PrefixPart]) -> Iterator[Finding]:
         rules = ", ".join(json.dumps(part.name) for part in tools)
         subject = f"Defining {named(tuple(part.name for part in tools))}, never used,"
         yield _finding("unused_tools", _sum(*tools), True, subject, f'Add {rules} to "permissions.deny".')
-    if skills := [part for part in unused if part.group == SKILL]:
+    if skills := [part for part in unused if part.group == SKILL and ":" not in part.name]:  # not a plugin's
         subject = f"Listing {named(tuple(part.name for part in skills))}, never used,"
         setting = json.dumps({skills[0].name: "user-invocable-only"})
         step = f'Set "skillOverrides": {setting} in settings.json, for each; you can still type them.'

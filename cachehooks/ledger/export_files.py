@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import os
 import re
 from collections.abc import Container, Iterator
 from datetime import datetime, timezone
@@ -17,21 +18,25 @@ from cachehooks.text import plain
 from cachehooks.transcript.find import has_a_transcripts_name
 from cachehooks.transcript.thread import LATEST_TIME
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods")
+TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
 FORMULA_STARTS = ("=", "+", "-", "@")
 REQUIRED = (
     *("message_id", "session_id", "project", "thread", "pass", "at", "model", "input_tokens", "cache_write_tokens"),
     *("cache_write_1h_tokens", "cache_read_tokens", "output_tokens", "context_tokens", "miss_cause", "lost_tokens"),
 )
 HEADER_WITHIN_LINES, HEAD_BYTES, LARGEST_COUNT = 20, 4096, 10**12
-JSON_START = re.compile(rb'\s*\{\s*"(?:message_id|agent|at)"\s*:')  # as written, or with sorted keys
 # "1.000" is one or a thousand, and "1.2E+05" has lost digits, so neither is among these.
 WHOLE_NUMBER = re.compile(r"(\d{1,3}(?:[, '\u00a0\u202f]\d{3})+|\d+)(?:[.,]00?)?", re.ASCII)
 KEEP_AS_TEXT = "Use the file as `cachehooks export` wrote it, or open that column as text."
 
 
 class NotAnExport(UserError):
-    pass
+    """Some other file, as far as can be seen."""
+
+    def __init__(self, path: str, reason: str) -> None:
+        super().__init__(f"{plain(path)}: {reason}.")
+        self.reason = reason
 
 
 class Cells:
@@ -78,23 +83,36 @@ class Cells:
         return seconds if 0 < seconds < LATEST_TIME else 0
 
 
+def _head(path: str) -> bytes:
+    """Its ASCII letters show whatever the encoding, so that an export in another one can be named as such."""
+    return read_bounded(path, HEAD_BYTES).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+
+
 def is_export(path: str) -> bool:
     """Whether it is meant as one. Files that the client named are not even opened."""
     if path.lower().endswith(TABLE_SUFFIXES):
         return True
     if has_a_transcripts_name(path):
         return False
-    head = read_bounded(path, HEAD_BYTES).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
-    return bool(JSON_START.match(head)) or (b"message_id" in head.lower() and not head.lstrip().startswith(b"{"))
+    head = _head(path).lstrip()
+    if head.startswith(b"{"):  # a transcript that only quotes the key has a backslash in it
+        return b'"cache_write_1h_tokens"' in head.partition(b"\n")[0]
+    return b"message_id" in head.lower()
 
 
 def read_cells(path: str) -> Iterator[Cells]:
+    if not os.path.isfile(path):
+        raise NotAnExport(path, "not a regular file")
+    if path.lower().endswith(WORKBOOK_SUFFIXES):
+        raise NotAnExport(path, "it is a workbook; if it holds an export, save it as CSV UTF-8")
     try:
         with open(path, encoding="utf-8-sig", newline="") as file:
             for line, values in _rows(file, path):
                 if any(values.get(column, "").strip() for column in ("session_id", "model", "at")):  # not a total
                     yield Cells(values, line, path)
     except UnicodeDecodeError:
+        if b"message" not in _head(path).lower():
+            raise NotAnExport(path, "it is no export, and not UTF-8 text") from None
         raise UserError(f"{plain(path)} is not UTF-8 text. Save it as CSV UTF-8, or export with -o FILE.") from None
     except csv.Error as error:
         raise UserError(plain(f"{path} is not valid CSV: {error}.")) from None
@@ -108,7 +126,7 @@ def _rows(file: TextIO, path: str) -> Iterator[tuple[int, dict[str, str]]]:
     start = next((number for number, line in enumerate(head) if "message_id" in _column(line)), None)
     if start is None:
         if any(head):
-            raise NotAnExport(f"{plain(path)} is no export: it has no message_id column.")
+            raise NotAnExport(path, "it is no export, as it has no message_id column")
         return
     reader = csv.reader(chain(head[start:], file), delimiter=max(",;\t|", key=head[start].count), skipinitialspace=True)
     header = list(map(_column, next(reader)))

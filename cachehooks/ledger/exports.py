@@ -158,10 +158,10 @@ def read_exports(paths: Iterable[str], named: Iterable[str], problems: list[Prob
     for path in paths:
         try:
             records = _records(path)
-        except NotAnExport:
+        except NotAnExport as error:
             if path in named:
                 raise
-            problems.append(Problem(path, "it is no export"))
+            problems.append(Problem(path, error.reason))
             continue
         for record in records:
             if (known := best.setdefault(key := identity(record.call), record)) is not record:

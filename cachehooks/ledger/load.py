@@ -23,7 +23,7 @@ from cachehooks.system.versions import version_number
 from cachehooks.text import folder_name, plain
 from cachehooks.transcript import calls as marks
 from cachehooks.transcript.calls import ID_SUFFIX, SHORTEST_API_ID, Call, with_previous
-from cachehooks.transcript.find import file_stem, is_subagent_file, resolve, session_id_of, transcripts_under
+from cachehooks.transcript.find import SUFFIX, file_stem, is_subagent_file, resolve, session_id_of, transcripts_under
 from cachehooks.transcript.lineage import Lineage, seniority
 from cachehooks.transcript.session import Session
 
@@ -117,7 +117,7 @@ def load_ledger(
     named = list(map(resolve, paths))
     found, folder_errors = transcripts_under(named, also=(*TABLE_SUFFIXES, ".ndjson") if named else ())
     exports = dict.fromkeys(filter(is_export, found) if named else ())
-    scanned = [path for path in found if path not in exports]
+    scanned = [path for path in found if path not in exports and (path.endswith(SUFFIX) or path in named)]
     entries, failures = scan_all(scanned, progress, with_items or is_within(scanned, items_up_to))
     problems = [Problem(str(error.filename), str(error.strerror)) for error in folder_errors]
     problems += [Problem(path, reason) for path, reason in failures.items()]

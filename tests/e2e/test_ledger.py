@@ -1,8 +1,10 @@
 import json
+import re
 
 import pytest
 
 from tests.e2e.harness.mock_api import Reply
+from tests.support.plugin import REPO
 
 MODELS = ["opus-5-6", "opus-5-5", "opus-5", "sonnet-5-6", "sonnet-5-5", "fable-5-2", "fable-5-1", "haiku-5-5"]
 OTHERS = ["mythos-5", "mythos-5-1", "mythos-5-2", "fable-5", "sonnet-5", "sonnet-4-6", "sonnet-4-5", "sonnet-4"]
@@ -39,3 +41,18 @@ def test_a_fork_is_not_counted_twice(box):
     assert totals["cache_read_tokens"] == sum(usage["cache_read_input_tokens"] for usage in box.api.usages)
     assert totals["cache_write_tokens"] == sum(usage["cache_creation_input_tokens"] for usage in box.api.usages)
     assert box.json("status", box.transcripts[-1])["sessions"][0]["state"] == "warm"
+
+
+def test_the_rollouts_project_settings_enable_the_plugin(bare_sandbox, plugin_source):
+    box = bare_sandbox()
+    settings = re.search(r"```json\n(.*?)```", (REPO / "docs/teams.md").read_text("utf-8"), re.DOTALL)[1]
+    box.write(".claude/settings.json", settings.replace("/shared/cachehooks", str(plugin_source)))
+    first = box.open()
+    first.until((box.config / "plugins/known_marketplaces.json").exists, "the marketplace")
+    first.pump(2)
+    first.exit()
+    terminal = box.open()
+    terminal.until(lambda: list(box.state.glob("fingerprints/*")), "the plugin's first start", timeout=120)
+    box.turn(terminal, "hello")
+    terminal.submit("/cachehooks:status")
+    terminal.expect("of a 1 h TTL")

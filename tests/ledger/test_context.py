@@ -130,6 +130,30 @@ def test_a_server_that_is_removed_stops_costing_and_one_used_by_the_last_call_is
     assert not by_name(found["prefix"])["my_db"]["unused"]
 
 
+def test_unused_skills_and_tools_are_advised_only_after_many_calls(home):
+    listing = {"type": "skill_listing", "names": ["idle", "busy", "plugin:idle"]}
+    listing["content"] = "\n".join(f"- {name}: {'x' * 9_000}" for name in listing["names"])
+    session = home.new_session().row("attachment", attachment=listing)
+    session.prompt("<command-message>busy</command-message>\n<command-name>/busy</command-name>")
+    tools = [{"name": name, "description": "x" * 9_000} for name in ("Workflow", "Edit")]
+    session.call(19_000, requestRef=log_request(session, HELLO, tools=tools))
+    assert breakdown_of(session)["advice"] == []
+    for _ in range(100):
+        session.turn(10, output=0)
+    texts = sorted(item["text"] for item in breakdown_of(session)["advice"])
+    assert [text.partition(" has cost")[0] for text in texts] == ["Defining Workflow, never used,", "Listing idle, never used,"]
+
+
+def test_attachments_of_another_shape_are_still_charged(home):
+    session = home.new_session().turn(30_000, output=0)
+    for kind in ("instructions", "skill_listing", "deferred_tools_record", "file"):
+        odd = {"type": kind, "files": 3, "names": ["a"], "content": None, "entries": [1]}
+        session.row("attachment", attachment=odd, rendered=[{"content": "x" * 2_400}])
+    session.rows.append({"type": "api-request-shape", "shapeHash": "s", "shape": {"tools": [None]}})
+    session.rows.append({"type": "api-request", "shapeHash": "s"})
+    assert "unplaced" not in {kind.name for kind in assert_it_adds_up(ledger_of(session.turn(4_000)), 1e-9).kinds}
+
+
 def with_a_lock_file(home, **options):
     session = home.new_session(**options)
     for _ in range(14):

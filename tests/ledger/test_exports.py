@@ -68,7 +68,10 @@ def test_a_team_is_totalled_by_label_and_each_call_counts_once(home):
     home.command("export", "--label", "=bo", "-o", "pool/bo.csv")
     large(home)
     home.write("pool/budget.csv", "a,b\n1,2\n")
-    assert "budget.csv: it is no export" in home.command("report", "pool").stderr
+    (home.project / "pool/café.csv").write_bytes(b"caf\xe9\n")
+    (home.project / "pool/ana.xlsx").write_bytes(b"PK\x03\x04\xff")
+    notes = home.command("report", "pool").stderr
+    assert notes.count("it is no export") == 2 and "ana.xlsx: it is a workbook" in notes
     report = home.json("report", "pool", home.config)
     labels = {row["name"]: row["calls"] for row in report["labels"]}
     assert (labels, report["totals"]["sessions"]) == ({"ana": 3, "=bo": 2, "(no label)": 2}, 3)
