@@ -31,7 +31,7 @@ KIND_STEPS = {
 HOOK_NOTICES = ("hook_success", "hook_additional_context")
 GENERATED = re.compile(
     r"(?:[.-]lock(?:\.json|\.yaml|b)?|shrinkwrap\.json|go\.sum|\.min\.(?:js|css)|\.(?:js|css)\.map)$"
-    r"|(?:^|/)(?:node_modules|dist|\.next|coverage)/"
+    r"|(?:^|/)(?:dist|\.next|coverage)/"
 )
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Optional
+
 from msgspec import Struct
 
 
@@ -23,7 +25,7 @@ class Finding(Struct, kw_only=True):
     """One thing to change."""
 
     cause: str
-    cost_usd: float | None
+    cost_usd: Optional[float]  # it is decoded, so Python 3.9 evaluates this
     carried_tokens: int
     avoidable: bool  # the step would have saved all of that cost, and not just some
     text: str

@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import zlib
 from collections.abc import Sequence
+from typing import Optional
 
 import msgspec
 
@@ -31,6 +32,11 @@ def _best(breakdown: Breakdown) -> Finding | None:
     return next((finding for finding in breakdown.advice if finding.cause != "kind"), None)
 
 
+class Remembered(msgspec.Struct):
+    at: float
+    finding: Optional[Finding]
+
+
 class Memory:
     """One for each question: its paths, project and prices. A stretch of time moves on, so it has none."""
 
@@ -43,16 +49,17 @@ class Memory:
     def keep(self, breakdown: Breakdown) -> None:
         if self._path:
             with contextlib.suppress(OSError):
-                files.write_object(self._path, {"at": self._now, "finding": msgspec.to_builtins(_best(breakdown))})
+                files.write_object(self._path, msgspec.to_builtins(Remembered(self._now, _best(breakdown))))
 
     def recall(self) -> Finding | None:
-        stored = files.read_object(self._path)
-        with contextlib.suppress(msgspec.ValidationError, KeyError, TypeError):
-            if 0 <= self._now - stored["at"] < REMEMBERED_SECONDS:
-                finding = msgspec.convert(stored["finding"], Finding)
-                finding.text += f" (From `cachehooks context` on {local_time(stored['at'], '%Y-%m-%d')}.)"
-                return finding
-        return None
+        try:
+            stored = msgspec.convert(files.read_object(self._path), Remembered)
+        except msgspec.ValidationError:
+            return None
+        if not (stored.finding and 0 <= self._now - stored.at < REMEMBERED_SECONDS):
+            return None
+        stored.finding.text += f" (From `cachehooks context` on {local_time(stored.at, '%Y-%m-%d')}.)"
+        return stored.finding
 
 
 def _find(ledger: Ledger, book: PriceBook, memory: Memory) -> Finding | None:

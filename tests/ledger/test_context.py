@@ -40,9 +40,10 @@ def by_name(rows):
 def assert_it_adds_up(ledger, rel):
     breakdown, summary = summarise_charges(charge_ledger(ledger, BOOK)), summarise(ledger, BOOK, 1)
     inputs = [row for row in summary.classes if row.name != "output"]
+    input_usd = sum(row.usd for row in inputs)  # a kind with under half a token is left out
     carried = sum(kind.carried_tokens for kind in breakdown.kinds)
     assert carried == pytest.approx(sum(row.tokens for row in inputs), rel=rel, abs=len(breakdown.kinds))
-    assert sum(kind.cost_usd for kind in breakdown.kinds) == pytest.approx(sum(row.usd for row in inputs), rel=rel)
+    assert sum(kind.cost_usd for kind in breakdown.kinds) == pytest.approx(input_usd, rel=rel, abs=1e-5)
     assert breakdown.cost_usd + breakdown.output_usd == pytest.approx(summary.totals.cost_usd, rel=rel)
     assert all(kind.cost_usd > 0 for kind in breakdown.kinds)
     return breakdown
@@ -141,7 +142,10 @@ def test_unused_skills_and_tools_are_advised_only_after_many_calls(home):
     for _ in range(100):
         session.turn(10, output=0)
     texts = sorted(item["text"] for item in breakdown_of(session)["advice"])
-    assert [text.partition(" has cost")[0] for text in texts] == ["Defining Workflow, never used,", "Listing idle, never used,"]
+    assert [text.partition(" has cost")[0] for text in texts] == [
+        "Defining Workflow, never used,",
+        "Listing idle, never used,",
+    ]
 
 
 def test_attachments_of_another_shape_are_still_charged(home):

@@ -51,8 +51,8 @@ def run_command(event: Event, name: str, typed: list[str]) -> str:
         ending = chosen.get("layout") or "csv"
         before = ["--output", os.path.abspath(f"cachehooks-{local_time(event.now, '%Y-%m-%d')}.{ending}")]
     text = _output_of([name, *before, *(SHORT_FORMS[name] if is_short else ()), *arguments], event)
-    text = text.replace("`cachehooks context`", "/cachehooks:context --all")
-    text = text.replace("`cachehooks context ", "`/cachehooks:context ")
+    text = text.replace("`cachehooks context` shows", "/cachehooks:context --all shows")
+    text = text.replace("`cachehooks context --", "`/cachehooks:context --")
     text = fit_screen(text) if is_short else text
     return text if event.bridge else fit_hook_output(text)
 
