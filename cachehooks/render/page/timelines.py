@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from bisect import bisect_right
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -71,7 +71,7 @@ def _notes(calls: list[Call]) -> dict[int, str]:
 def _placed_on(main: Thread, subagents: list[Thread]) -> list[PlacedMiss]:
     times = [call.at for call in main.calls]
     missed = [call for thread in subagents for call in thread.calls if call.id in thread.transcript.misses]
-    return [PlacedMiss(max(1, bisect_right(times, call.at)), call.id) for call in missed]
+    return [PlacedMiss(max(1, bisect_left(times, call.at)), call.id) for call in missed]
 
 
 def _timeline(name: str, thread: Thread, subagents: list[Thread], book: PriceBook) -> Timeline:
