@@ -33,6 +33,7 @@ def use_the_release(box):
         terminal.expect("Trimmed")
     box.turn(terminal, "more BALLAST150000")
     terminal.expect(LINE)
+    terminal.until(lambda: box.is_idle(terminal), "the end of its hooks")
     return terminal
 
 

@@ -13,6 +13,7 @@ import pytest
 
 from cachehooks.demo.builder import TranscriptBuilder
 from cachehooks.state.notes import Flag
+from cachehooks.system.files import read_object
 from cachehooks.system.processes import is_running
 
 REPO = Path(__file__).resolve().parents[2]
@@ -107,7 +108,7 @@ class Home:
         return builder
 
     def timers(self):
-        notes = (json.loads(path.read_text()) for path in self.state.glob("sessions/*/memos/timer"))
+        notes = (read_object(str(path)) for path in self.state.glob("sessions/*/memos/timer"))
         return [note["process"] for note in notes if is_running(note.get("process", ""))]
 
     def errors(self):

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
 
@@ -82,14 +82,13 @@ def test_a_prompt_is_answered_while_every_state_file_is_held_for_good(plugin):
     until(plugin.timers)
     session.turn(10).save()
     session.age(7200)
-    handles = [path.open("rb") for path in plugin.state.rglob("*") if path.is_file() and path.suffix != ".tmp"]
-    try:
+    with ExitStack() as handles:
+        for path in plugin.state.rglob("*"):
+            with suppress(OSError):  # a folder, or one that the timer is replacing
+                handles.enter_context(path.open("rb"))
         assert "Cache expired" in plugin.prompt(session)["reason"]
         assert "decision" not in plugin.prompt(session)
         assert plugin.json("report")["totals"]["calls"] == 3
-    finally:
-        for handle in handles:
-            handle.close()
 
 
 def test_the_timer_outlives_a_file_that_is_held_for_long(plugin):
