@@ -13,6 +13,7 @@ from cachehooks.transcript.sizes import bytes_per_token
 
 # How far tokens per byte can differ from the usual ratio. Beyond it, the call sent something that no row shows.
 LEAST_FACTOR, LARGEST_FACTOR = 0.4, 1.6
+ROUNDING_TOKENS = 2
 
 
 class Layout(NamedTuple):
@@ -50,12 +51,14 @@ def lay_out(session: Session) -> Layout:
 
 
 def _fit_head(definitions: list[Item], opening: list[Item], context: int) -> list[Item]:
-    """The tools and system prompt. Until request rows list them, they are what the first call's items leave over."""
+    """The tools and system prompt. Beyond what request rows list, they are what the first call's items leave over."""
     listed_from = definitions[0].entered if definitions else NEVER
     first = [item for item in definitions if item.entered == listed_from]
     if listed_from == 0 and first[0].length:  # the client's own figures have none, and a scale of their own
         _scale([*definitions, *opening], _factor(context, [*first, *opening]))
-        return definitions
+        listed = sum(item.tokens for item in first)
+        rest = min(LARGEST_PREFIX, context - sum(item.tokens for item in opening)) - listed
+        return [Item(PREFIX, 0, 0, NEVER, rest), *definitions] if rest > ROUNDING_TOKENS else definitions
     rest = min(LARGEST_PREFIX, max(0, context - sum(item.tokens for item in opening)))
     _scale(definitions, _factor(rest, first))
     return [Item(PREFIX, 0, 0, listed_from, rest), *definitions]

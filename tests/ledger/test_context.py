@@ -123,6 +123,12 @@ def test_the_prefix_is_split_and_what_no_call_used_is_named(home):
     assert "`/mcp disable my.db`" in found["advice"][0]["text"]
 
 
+def test_a_first_context_that_the_rows_do_not_explain_is_prefix_up_to_90k(home):
+    session = home.new_session().prompt()
+    kinds = by_name(breakdown_of(session.call(200_000, requestRef=log_request(session, HELLO)))["kinds"])
+    assert (kinds["prefix"]["carried_tokens"], round(kinds["unplaced"]["carried_tokens"], -3)) == (90_000, 110_000)
+
+
 def test_a_server_that_is_removed_stops_costing_and_one_used_by_the_last_call_is_used(home):
     session = with_a_server(home).prompt()
     session.call(20_000, 0, tool="mcp__my_db__query", requestRef=log_request(session, HELLO, "x" * 30_000))
