@@ -43,8 +43,8 @@ class Commands(click.Group):
 def cli() -> None:
     """Prompt-cache warnings, diffs and reports for Claude Code.
 
-    SESSION is a session id, the start of one, or a transcript's path. PATH is a transcript or a folder;
-    without one, all of your transcripts are read.
+    SESSION is a session id, the start of one, or a transcript's path. PATH is a transcript, an export or a
+    folder; without one, all of your transcripts are read.
     """
 
 

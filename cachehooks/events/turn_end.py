@@ -26,7 +26,7 @@ def after_turn(event: Event) -> str:
     notes, start = event.notes, read_start(event.notes)
     is_known = is_open(notes, start) or (start.client and start.client == client_identity())
     if not is_known:  # the plugin was enabled in mid-session
-        from cachehooks.events.hooks.session_start import opening_of
+        from cachehooks.events.opening import opening_of
         from cachehooks.live.opening import open_session
 
         open_session(notes, opening_of(event, "adopted"))

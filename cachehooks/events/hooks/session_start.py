@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 
 from cachehooks.events.event import Event, say, watch_tick
+from cachehooks.events.opening import opening_of
 from cachehooks.fingerprint.scrub import scrub
-from cachehooks.live.opening import Opening, open_session
+from cachehooks.live.opening import open_session
 from cachehooks.state.retention import sweep_is_due
 from cachehooks.statusline.launcher import follow_plugin_update
 from cachehooks.system import host
@@ -19,18 +20,6 @@ if TYPE_CHECKING:
     from cachehooks.events.wire import HookReply
 
 SCRUB_SECONDS = 0.2
-
-
-def opening_of(event: Event, source: str) -> Opening:
-    return Opening(
-        source=source,
-        at=event.number("cachehooks_deferred_from") or event.now,
-        transcript=event.transcript,
-        project=os.path.abspath(os.environ.get("CLAUDE_PROJECT_DIR") or event.text("cwd")),
-        model=event.text("model") or event.text("cachehooks_model"),
-        context_tokens=int(event.number("context_tokens")),
-        idle_seconds=event.number("seconds_since_last_response"),
-    )
 
 
 def handle(event: Event) -> HookReply:
