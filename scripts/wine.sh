@@ -49,14 +49,14 @@ install_python() { # version
   mv "$folder/conda" "$python_folder"
 }
 
-# pip goes by the markers of the system that it runs on, so Windows Python picks the pins.
+# pip goes by the markers of the system that it runs on, so Windows Python picks the pins. There is no browser.
 install_packages() { # version, host's Python
   local for_windows=(-qq --disable-pip-version-check --platform win_amd64 --python-version "$1" --only-binary=:all:)
   python -c '
 import re
 from packaging.requirements import Requirement
 for pin in map(Requirement, re.findall(r"(?m)^\w[^\\\n]*", open("requirements-dev.txt").read())):
-    if not pin.marker or pin.marker.evaluate():
+    if pin.name not in ("playwright", "greenlet") and (not pin.marker or pin.marker.evaluate()):
         print(f"{pin.name}{pin.specifier}")' >"$folder/pins.txt"
   "$2" -m pip download "${for_windows[@]}" --no-deps -d "$python_folder/wheels" -r "$folder/pins.txt"
   "$2" -m pip download "${for_windows[@]}" -d "$python_folder/wheels" hatchling
