@@ -1,4 +1,6 @@
 # Finds Python and runs main.py, under sh, bash and Git Bash. run.ps1 sources it.
+[ "$CACHEHOOKS_SPARED" = "all $CLAUDE_PID" ] && exit 0 # see register.js
+
 main="$CLAUDE_PLUGIN_ROOT/hooks/main.py"
 pointer="$CLAUDE_PLUGIN_DATA/python"
 
