@@ -108,6 +108,16 @@ def test_export_sums_to_the_totals_and_defuses_formulas(home):
     assert sum(row["cost_usd"] for row in lines) == pytest.approx(home.json("report")["totals"]["cost_usd"])
 
 
+def test_a_long_listing_shows_the_most_urgent_and_json_has_all(home):
+    for number in range(230):
+        large(home, idle=9000 if number else 0, context=50_000 + number)
+    first, *others = home.json("status")["sessions"]
+    assert (first["state"], len(others)) == ("warm", 229)
+    for command in ("status", "watch"):
+        lines = home.command(command).stdout.splitlines()
+        assert lines[1].startswith(first["session_id"][:8]) and len(lines) == 52 and "180 less urgent" in lines[-1]
+
+
 def test_watch_lists_open_sessions_by_urgency(plugin):
     sessions = [large(plugin, idle, context) for idle, context in ((0, 100_000), (3300, 60_000), (9000, 400_000))]
     for number, session in enumerate([*sessions, closed := large(plugin)]):

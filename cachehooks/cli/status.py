@@ -8,9 +8,10 @@ import click
 
 from cachehooks.cli.output import json_option, print_json, print_lines, settings_or_defaults
 from cachehooks.live.notes import SessionNotes
+from cachehooks.live.overview import Named, overview
 from cachehooks.live.situation import Situation
 from cachehooks.live.start import read_start
-from cachehooks.render.status import by_urgency, status_fields, status_lines
+from cachehooks.render.status import status_fields, status_lines
 from cachehooks.system.files import list_folder
 from cachehooks.system.paths import projects_dir, state_path
 from cachehooks.text import plain
@@ -20,9 +21,8 @@ from cachehooks.transcript.tail import read_tail
 RECENT_SECONDS = 24 * 3600
 
 
-def _situation(path: str) -> Situation:
-    session_id = session_id_of(path, "" if len(file_stem(path)) == 36 else read_tail(path).session_id)
-    return Situation(SessionNotes(session_id), path, time.time())
+def _named(path: str) -> Named:
+    return Named(session_id_of(path, "" if len(file_stem(path)) == 36 else read_tail(path).session_id), path)
 
 
 @click.command()
@@ -39,15 +39,14 @@ def status(session: str | None, as_json: bool) -> None:
         paths = [path or read_start(SessionNotes(session_id)).transcript]  # a fork has no file until its first prompt
     else:
         paths = [path for path in all_sessions() if time.time() - changed_at(path) < RECENT_SECONDS]
-    situations = sorted(map(_situation, paths), key=by_urgency)
+    sessions = list(map(_named, paths))
     if as_json:
-        print_json({"sessions": [status_fields(situation) for situation in situations]})
+        print_json({"sessions": list(map(status_fields, overview(sessions)))})
     elif session:
-        print_lines(status_lines(situations[0]))
-    elif situations:
-        from cachehooks.render.clocks import clock_table
-        from cachehooks.render.tables import lines_of
+        print_lines(status_lines(Situation(SessionNotes(sessions[0].session_id), paths[0], time.time())))
+    elif sessions:
+        from cachehooks.render.clocks import clock_lines
 
-        print_lines(lines_of(clock_table(situations)))
+        print_lines(clock_lines(overview(sessions)))
     else:
         click.echo(f"No session in {plain(projects_dir())} was active in the last 24 hours.")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from cachehooks.live import messages
+from cachehooks.live.overview import Glance
 from cachehooks.live.situation import Situation
 from cachehooks.policy.switches import SWITCHES, switched_on
 from cachehooks.render.layout import wrap
@@ -12,21 +13,21 @@ from cachehooks.system.versions import supports
 from cachehooks.text import duration, local_time, money, utc_time
 
 
-def status_fields(situation: Situation) -> dict[str, Any]:
-    clock, stakes = situation.clock, situation.stakes
+def status_fields(glance: Glance) -> dict[str, Any]:
+    clock, stakes = glance.clock, glance.stakes
     return {
-        "session_id": situation.notes.id,
-        "state": situation.cache_state,
+        "session_id": glance.named.session_id,
+        "state": glance.state,
         "ttl_seconds": clock.ttl or None,
-        "expires_at": None if situation.cache_state == "unknown" else utc_time(clock.expires_at),
+        "expires_at": None if glance.state == "unknown" else utc_time(clock.expires_at),
         "context_tokens": clock.context,
         "model": clock.model or None,
         "rewrite_usd": stakes.usd(stakes.rewrite),
         "stake_usd": stakes.usd(stakes.stake),
-        "compact_usd": stakes.usd(stakes.compaction(situation.is_warm)),
-        "why_unknown": situation.why_unknown or None,
-        "policies": switched_on(situation.settings),
-        "muted": situation.is_muted,
+        "compact_usd": stakes.usd(stakes.compaction(glance.is_warm)),
+        "why_unknown": glance.why_unknown or None,
+        "policies": glance.policies,
+        "muted": glance.is_muted,
     }
 
 
@@ -66,10 +67,3 @@ def _what_is_on(situation: Situation) -> str:
     if situation.is_muted:
         sentences.append("Muted in this session; /cachehooks:quiet off undoes it.")
     return " ".join(sentences)
-
-
-def by_urgency(situation: Situation) -> tuple[bool, float, float]:
-    """Soonest expiry first, to the minute, and then the largest stake."""
-    running = situation.cache_state in ("warm", "expiring")
-    minute = (situation.clock.expires_at or 0) // 60 if running else 0
-    return not running, minute, -(situation.stakes.usd(situation.stakes.stake) or 0)

@@ -18,7 +18,7 @@ from cachehooks.transcript.scan import Scan
 from cachehooks.transcript.sizes import bytes_per_token
 from cachehooks.transcript.thread import Thread
 
-FIRST_WINDOW_BYTES = 64 * 1024
+FIRST_WINDOW_BYTES = 32 * 1024
 LONGEST_SENT_BYTES = 2**20  # the client puts anything longer in a file
 LAST_CALL_WITHIN_BYTES = 64 * 2**20
 CONTEXT_WITHIN_BYTES = 4 * 2**20  # how far to look for the first call, the turn's start and the title
@@ -40,7 +40,7 @@ class Tail(NamedTuple):
 def read_tail(path: str, whole_turn: bool = False, end: float = inf) -> Tail:
     """As if the file stopped at `end`. A missing or unreadable file gives a tail with no calls."""
     try:
-        with open_transcript(path) as file:
+        with open(path, "rb", buffering=FIRST_WINDOW_BYTES) as file:
             last, head = _scan_end(file, whole_turn, end), _scan_head(file)
             unsent = _unsent_bytes(file, last)
     except (OSError, ValueError):
@@ -106,7 +106,7 @@ def _scan_head(file: BinaryIO) -> Scan:
     scan, reached = Scan(), -1
     while not main_thread(scan.calls) and reached < scan.offset < CONTEXT_WITHIN_BYTES:
         reached = scan.offset
-        scan.read(file, until=reached + FIRST_WINDOW_BYTES)
+        scan.read(file, until=reached + 4096)
     return scan
 
 
