@@ -14,6 +14,7 @@ import time
 import venv
 from pathlib import Path
 
+from benchmarks.client import time_client
 from benchmarks.timing import Case, Timing, measure, print_table
 from cachehooks.demo.builder import TranscriptBuilder
 from tests.support.plugin import REPO, Plugin, bare_environment, install_libraries, until
@@ -117,7 +118,17 @@ def history_cases(root: Path, config: Path) -> list[Case]:
         prepare = (lambda: shutil.rmtree(config / "cachehooks", ignore_errors=True)) if first else (lambda: None)
         return Case(label or f"{command}{', first' if first else ''}", argv, env, prepare=prepare)
 
-    repeats = ["misses", "export", "context", "whatif", "report --html page.html", "report --window 7d", "status"]
+    repeats = [
+        "report",
+        "misses",
+        "apply --dry-run",
+        "export",
+        "context",
+        "whatif",
+        "report --html page.html",
+        "report --window 7d",
+        "status",
+    ]
     repeats += ["status SESSION", "session SESSION"]
     return [
         Case("ccusage", [PEERS / "node_modules/.bin/ccusage", "claude", "session", "--offline", "--json"], env),
@@ -126,8 +137,8 @@ def history_cases(root: Path, config: Path) -> list[Case]:
         Case("cachemiss", [peers / "cachemiss", "--root", config / "projects", "--since", "all", "--json"], env),
         ours("whatif", first=True),
         ours("context", first=True),
-        ours("report", first=True),
-        ours("report", label="report, repeat"),
+        ours("report --json", first=True, label="report, first"),
+        ours("report --json", label="report, repeat"),
         *map(ours, [*repeats, "diff SESSION", "fingerprints", "watch", "doctor --no-notify", "setup --yes"]),
     ]
 
@@ -170,13 +181,14 @@ def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("--corpus", type=Path, help="a folder with projects/; without it, a history is generated")
     parser.add_argument("--scale", type=int, default=10)
-    parser.add_argument("--only", choices=["hooks", "commands", "large"])
+    parser.add_argument("--only", choices=["hooks", "commands", "large", "client"])
     options = parser.parse_args()
     print(f"Python {platform.python_version()} on {platform.system()} {platform.machine()}, {os.cpu_count()} cores.")
     parts = {
         "hooks": time_hooks,
         "commands": lambda root: time_commands(root, options.corpus, options.scale),
         "large": time_large_transcripts,
+        "client": time_client,
     }
     for name in [options.only] if options.only else parts:
         with tempfile.TemporaryDirectory(prefix="cachehooks-bench-") as root:
