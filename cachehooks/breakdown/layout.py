@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Iterable
 from itertools import accumulate
 from typing import NamedTuple
@@ -78,12 +79,12 @@ def _scale(items: list[Item], factor: float) -> None:
         given += item.tokens
 
 
-def sizes_by_call(items: Iterable[Item], count: int) -> list[int]:
-    steps = [0] * (count + 1)
+def sizes_by_call(items: Iterable[Item], count: int) -> array[int]:
+    steps = array("q", [0]) * (count + 1)
     for item in items:
         steps[item.entered] += item.tokens
         steps[item.left] -= item.tokens
-    return list(accumulate(steps[:count]))
+    return array("q", accumulate(steps[:count]))
 
 
 def fit(context: int, prefix: int, history: int) -> tuple[int, int, int]:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from cachehooks.breakdown.things import Thing
 from cachehooks.breakdown.timeline import timeline_of
 from cachehooks.ledger.figures import CallRow
 from cachehooks.ledger.listings import call_rows
@@ -29,13 +29,15 @@ class Step(NamedTuple):
     entered: list[Entered]  # the largest first
 
 
-def steps_of(transcript: Transcript, book: PriceBook) -> list[Step]:
-    entered: dict[str, Counter[Thing]] = {}
-    for timeline in map(timeline_of, transcript.sessions().values()):
-        entered.update(zip((call.id for call in timeline.calls), timeline.entered))
-    steps, number = [], 0
-    for row in call_rows(transcript, book):
-        things = entered[row.message_id].most_common() if row.pass_ == "message" else []
-        number += row.pass_ == "message"
-        steps.append(Step(number, row, [Entered(*thing, tokens) for thing, tokens in things if tokens]))
-    return steps
+def steps_of(transcript: Transcript, book: PriceBook, after: int = 0) -> Iterator[Step]:
+    """Those with a number above `after`, one at a time."""
+    timelines = {name: timeline_of(session) for name, session in transcript.sessions().items()}
+    places = {name: enumerate(timeline.calls) for name, timeline in timelines.items()}
+    rows = call_rows(transcript, book)
+    for number, call in enumerate(transcript.calls, 1):
+        place = next(place for place, other in places[call.thread] if other is call)
+        own, *sides = islice(rows, 1 + len(call.side_passes))
+        if number > after:
+            things = timelines[call.thread].entered[place].most_common()
+            yield Step(number, own, [Entered(*thing, tokens) for thing, tokens in things if tokens])
+            yield from (Step(number, side, []) for side in sides)

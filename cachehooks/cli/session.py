@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from itertools import chain
+
 import click
 
-from cachehooks.breakdown.steps import Step, steps_of
-from cachehooks.cli.output import json_option, limit_option, print_json, print_lines, settings_or_defaults
+from cachehooks.breakdown.steps import steps_of
+from cachehooks.cli.output import json_option, limit_option, print_json_ending_in, print_lines, settings_or_defaults
 from cachehooks.cli.reading import price_book, price_option, read_ledger, without_exports
 from cachehooks.ledger.listings import broken_in, miss_rows
 from cachehooks.ledger.load import Scope
@@ -32,23 +34,20 @@ def session(name: str | None, limit: int | None, price_as: str | None, as_json: 
     ledger = whole._replace(transcripts=[t for t in whole.transcripts if t.path == resolve(path)])
     has_main_thread = any(not t.is_subagent and main_thread(t.calls) for t in ledger.transcripts)
     subagents = usage_of(tally for tally in tally_ledger(whole, book) if tally.subagent and has_main_thread)
-    steps: list[Step] = []
     for transcript in ledger.transcripts:
         transcript.keep(main_thread(transcript.calls) or transcript.calls)
-        steps, session_id = steps_of(transcript, book), transcript.session_id
+        session_id = transcript.session_id
     totals, misses = usage_of(tally_ledger(ledger, book)), miss_rows(ledger, book)
     shown = min(limit or totals.calls, totals.calls)
-    steps = [step for step in steps if step.number > totals.calls - shown]
+    steps = (step for transcript in ledger.transcripts for step in steps_of(transcript, book, totals.calls - shown))
     if as_json:
-        calls = [{"number": step.number, **fields_of(step.row), "entered": step.entered} for step in steps]
-        print_json(
-            {"session_id": session_id, "totals": totals, "subagents": subagents, "calls": calls, "misses": misses}
-        )
-    elif steps:
+        calls = ({"number": step.number, **fields_of(step.row), "entered": step.entered} for step in steps)
+        fields = {"session_id": session_id, "totals": totals, "subagents": subagents, "misses": misses}
+        print_json_ending_in(fields, "calls", calls)
+    elif shown:
         title = [paint(line, "bold") for line in wrap(f"{session_id[:8]} {SessionNames(ledger).of(session_id)}")]
-        lines = [*broken_lines(broken_in(ledger, book)), *title, *step_lines(steps)]
-        if misses:
-            lines += ["", *miss_lines(misses, 1 if shown < totals.calls else None)]
-        print_lines(lines + total_lines(totals, subagents, shown))
+        told = ["", *miss_lines(misses, 1 if shown < totals.calls else None)] if misses else []
+        broken = broken_lines(broken_in(ledger, book))
+        print_lines(chain(broken, title, step_lines(steps), told, total_lines(totals, subagents, shown)))
     else:
         click.echo("This session has made no call yet.")

@@ -8,7 +8,6 @@ import zlib
 from typing import BinaryIO, TypeVar
 
 import msgspec
-from msgspec.structs import replace
 
 from cachehooks.cache.health import Failure, find_failures
 from cachehooks.cache.misses import Miss
@@ -16,7 +15,6 @@ from cachehooks.evidence import find_misses
 from cachehooks.system import files
 from cachehooks.system.code_hash import code_hash
 from cachehooks.system.paths import state_path
-from cachehooks.transcript.context import scan_sessions
 from cachehooks.transcript.lineage import Lineage
 from cachehooks.transcript.lines import line_numbers, open_transcript
 from cachehooks.transcript.scan import Scan
@@ -141,4 +139,11 @@ class Index:
 
 
 def _items_of(file: BinaryIO, scan: Scan) -> Items:
-    return {thread: replace(session, calls=[]) for thread, session in scan_sessions(file, scan).items()}
+    from cachehooks.transcript.context import scan_sessions  # a plain report has no use for it
+
+    sessions = scan_sessions(file, scan)
+    for session in sessions.values():
+        session.calls = []
+        for item in session.items:  # only a live trim has to find it again
+            item.key, item.row, item.offset = "", "", 0
+    return sessions

@@ -14,6 +14,8 @@ from cachehooks.transcript.calls import share_equal_values
 
 PARALLEL_FROM_BYTES = 32 * 2**20
 BATCH_BYTES = 8 * 2**20
+SPARING_FROM_CALLS = 50_000  # below this, the memory is not worth the time
+
 Progress = Callable[[int, int], None]  # bytes done, bytes in all
 Batch = list[tuple[int, str]]  # bytes to read, path
 
@@ -51,6 +53,14 @@ def scan_all(
     entries: dict[str, Entry] = {}
     failures: dict[str, str] = {}
     pending: Batch = []
+    calls = 0
+
+    def keep(path: str, entry: Entry) -> None:
+        nonlocal calls
+        entries[path], calls = entry, calls + len(entry.scan.calls)
+        if calls > SPARING_FROM_CALLS:
+            share_equal_values(entry.scan.calls)
+
     for path in paths:
         try:
             status = os.stat(path)
@@ -61,8 +71,7 @@ def scan_all(
         if not stat.S_ISREG(status.st_mode):
             failures[path] = "not a regular file"
         elif entry and entry.stamp == stamp_of(status) and (not with_items or index.stored_items(path, entry.stamp)):
-            entries[path] = entry
-            share_equal_values(entry.scan.calls)
+            keep(path, entry)
         else:
             appended = status.st_size - entry.scan.offset if entry and not with_items else 0
             pending.append((appended if appended > 0 else status.st_size, path))
@@ -77,8 +86,7 @@ def scan_all(
             if isinstance(result, str):
                 failures[path] = result
             else:
-                entries[path] = unpack(result)
-                share_equal_values(entries[path].scan.calls)
+                keep(path, unpack(result))
         if progress:
             progress(done, total)
     return entries, failures

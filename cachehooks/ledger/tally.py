@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from math import inf
 from typing import NamedTuple
 
 from cachehooks.ledger.figures import Usage
 from cachehooks.ledger.load import Ledger, Transcript
-from cachehooks.pricing.book import PriceBook
+from cachehooks.pricing.book import SURCHARGES, PriceBook
 from cachehooks.pricing.rates import Rates
 from cachehooks.text import local_time
 from cachehooks.transcript.calls import Call
@@ -53,15 +54,35 @@ def _tally(transcript: Transcript, key: tuple[str, str, bool, Rates | None], cal
     return Tally(transcript, *key, count, fresh, write, write_1h, read, output, long_read, usd)
 
 
+def _runs(calls: list[Call]) -> Iterator[list[Call]]:
+    """Of calls alike in model, thread, surcharges and quarter hour. Most are like the one before."""
+    start, first = 0, calls[0]
+    for number, call in enumerate(calls):
+        if (
+            call.at // QUARTER_HOUR != first.at // QUARTER_HOUR
+            or call.model != first.model
+            or call.thread != first.thread
+            or (call.marks ^ first.marks) & SURCHARGES
+        ):
+            yield calls[start:number]
+            start, first = number, call
+    yield calls[start:]
+
+
 def tally_ledger(ledger: Ledger, book: PriceBook) -> list[Tally]:
-    tallies, rates = [], book.rates
+    tallies = []
     for transcript in ledger.transcripts:
-        groups = defaultdict(list)
-        for call in transcript.calls:
-            subagent = transcript.is_subagent or call.thread != ""
-            day = _day(call.at // QUARTER_HOUR)
-            groups[call.model, day, subagent, rates(call.model, call.context, call.marks)].append(call)
-            for side in call.side_passes:
+        groups: dict[tuple[str, str, bool, Rates | None], list[Call]] = defaultdict(list)
+        for run in _runs(transcript.calls) if transcript.calls else ():
+            first = run[0]
+            subagent, day = transcript.is_subagent or first.thread != "", _day(first.at // QUARTER_HOUR)
+            tiers = book.tiers(first.model, first.marks)
+            if tiers and tiers.long_above < inf:
+                for call in run:
+                    groups[first.model, day, subagent, tiers.at(call.context)].append(call)
+            else:
+                groups[first.model, day, subagent, tiers.usual if tiers else None] += run
+            for side in [side for call in run if call.side_passes for side in call.side_passes]:
                 tallies.append(_tally(transcript, (side.model, day, subagent, book.for_call(side)), [side], 0))
         tallies += [_tally(transcript, key, calls, len(calls)) for key, calls in groups.items()]
     return tallies

@@ -70,6 +70,7 @@ class Branch:
             self._cut(BranchPoint(0, None))
             self.is_compacted = True
             self.points, self.aliases, self.results = {}, {}, {}
+            self.tools = {key: use for key, use in self.tools.items() if use.group == kinds.SUBAGENT}
         elif row.type == "api-request-shape":
             self.shapes[row.shapeHash or ""] = definition_lengths(line)
         elif row.type == "api-request":
@@ -115,7 +116,7 @@ class Branch:
 
     def _cut(self, point: BranchPoint) -> None:
         for item in self.live[point.items :]:
-            item.left = len(self.session.calls)
+            item.left, item.row = len(self.session.calls), ""
         del self.live[point.items :]
         self.last_call = point.call
 

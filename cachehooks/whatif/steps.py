@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 
 from cachehooks.cache.clock import prefix_size
 from cachehooks.cache.misses import Miss, shrinkage
@@ -166,8 +165,7 @@ def _add_items(script: Script, items: list[Item]) -> None:
             said[min(item.entered + 1, len(script.calls))] += BLOCK_TOKENS + int(item.length / ratio)
     script.words = list(accumulate(said))
     if script.is_main:
-        kept = [replace(item, key="", row="") for item in items if item.kind in TRIMMED_KINDS]
-        script.packed_items = msgspec.msgpack.encode(kept)
+        script.packed_items = msgspec.msgpack.encode([item for item in items if item.kind in TRIMMED_KINDS])
 
 
 def _spans(after: Call, closed_at: float, opened_at: float, end: float) -> list[tuple[float, float]]:
