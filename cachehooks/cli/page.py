@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import gc
-import shutil
-import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +19,7 @@ from cachehooks.ledger.study_rule import apply_study_rule
 from cachehooks.ledger.summary import summarise
 from cachehooks.pricing.book import PriceBook
 from cachehooks.render.page.blocks import blocks_of
-from cachehooks.render.page.document import render_page
+from cachehooks.render.page.document import write_document
 from cachehooks.render.page.findings import Findings
 from cachehooks.render.page.replays import Replays
 from cachehooks.render.page.sentences import Request, coverage
@@ -44,15 +42,6 @@ class PageOptions(NamedTuple):
     with_paths: bool  # the user asked for paths within projects
 
 
-def _write(target: Path, pieces: Iterable[str]) -> None:
-    """By way of a draft, so that an interrupted run leaves the old page whole."""
-    with tempfile.TemporaryFile() as draft:
-        draft.writelines(piece.encode(errors="replace") for piece in pieces)
-        draft.seek(0)
-        with target.open("wb") as page:
-            shutil.copyfileobj(draft, page)
-
-
 def write_page(ledger: Ledger, book: PriceBook, settings: Settings, options: PageOptions) -> Summary:
     """Also called when no call matches. Returns the summary, for --json."""
     target, now = options.target, time.time()
@@ -70,6 +59,6 @@ def write_page(ledger: Ledger, book: PriceBook, settings: Settings, options: Pag
     summary = summarise(ledger, book, None)
     covered = coverage(ledger, Request(len(options.paths), options.price_as, options.rule, options.with_paths), now)
     blocks = blocks_of(Findings(ledger, book, summary, replays, options.with_paths))
-    _write(target, render_page(summary, covered, blocks, now))
+    write_document(target, summary, covered, blocks, now)
     click.echo(f"Wrote {plain(str(target))}", err=options.as_json)
     return summary

@@ -183,9 +183,17 @@ def test_hundreds_of_misses_do_not_bury_the_chart(home, visit):
     assert tab.locator(".inspector").evaluate("panel => panel.scrollHeight <= panel.clientHeight")
 
 
+def test_the_first_view_does_not_wait_for_the_sessions_at_the_end_of_the_file(work, home, visit):
+    text = work.page.read_text("utf-8")
+    start = home.write("start.html", text[: text.index('<script type="application/json" data-key="session=')])
+    assert visit(start).inner_text("main") == visit(work.page).inner_text("main")
+
+
 def test_two_thousand_sessions_draw_only_what_is_in_view(home, visit):
     for number in range(2000):
         start_session(home.config, NOON + timedelta(hours=number)).turn(1000).save()
-    tab = visit(write_page(home), "sessions")
+    tab = visit(page := write_page(home), "sessions")
     assert len(rows(tab, "sessions")) == 25 and tab.locator("main *").count() < 1000
     expect(tab.get_by_role("button", name="Show more (1,975 left)")).to_be_visible()
+    last = re.findall(r'data-key="session=([^"]+)', page.read_text("utf-8"))[-1]
+    assert visit(page, f"session={last}").inner_text("h1") == f"Session {last[:8]}"

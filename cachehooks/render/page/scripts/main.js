@@ -38,6 +38,9 @@ function arrive(choices, isFirst) {
 
 function navigate(isFirst) {
   const choices = route()
+  if (choices.has('session') && isReading()) {
+    return document.addEventListener('readystatechange', () => navigate(isFirst), { once: true })
+  }
   const name = [...choices.keys()].find(key => VIEWS.has(key)) ?? 'overview'
   const [tab, view] = VIEWS.get(name)
   leaveView()

@@ -1,6 +1,13 @@
 // Reads the blocks of figures that Python put in the page. figures.py gives their shapes.
 
-const blockElements = new Map([...document.querySelectorAll('script[data-key]')].map(node => [node.dataset.key, node]))
+const findBlocks = () =>
+  new Map([...document.querySelectorAll('script[data-key]')].map(node => [node.dataset.key, node]))
+let blockElements = findBlocks()
+
+// Single sessions' blocks follow this script in the file, so they may not have been read yet.
+const isReading = () => document.readyState === 'loading'
+document.addEventListener('readystatechange', () => (blockElements = findBlocks()), { once: true })
+
 const shapes = JSON.parse(blockElements.get('shapes').textContent)
 
 // Gives a struct back the names that packing.py took off.

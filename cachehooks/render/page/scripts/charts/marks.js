@@ -10,10 +10,13 @@ function markAt(kind, lens, position, attributes = {}) {
 
 // Gaps come longest first, so the long ones get their labels and the short ones what room is left.
 function gapMarks(gaps, lens, width) {
-  const taken = []
+  const [taken, ticked] = [[], new Set()]
   return gaps
     .filter(gap => lens.shows(gap.call))
     .map(gap => {
+      const pixel = Math.round((lens.shareOf(gap.call) * width) / 2)
+      if (ticked.has(pixel)) return null
+      ticked.add(pixel)
       const half = (gap.text.length * LABEL_PIXELS_PER_LETTER + LABEL_PADDING) / 2
       const middle = clamp(lens.shareOf(gap.call - 0.5) * width, half - LABEL_PADDING, width - half + LABEL_PADDING / 2)
       const fits = taken.every(other => Math.abs(other.middle - middle) >= other.half + half)
