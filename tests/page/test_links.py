@@ -9,7 +9,8 @@ from tests.page.browser import PHONE, dollars, go, rows, settle
 def shown(tab):
     settle(tab)
     # A chart's readout follows the focus, which Back restores too.
-    return tab.locator("main > * > :not(.readout)").all_inner_texts()
+    readouts = tab.locator(".readout").all_inner_texts()
+    return [line for line in tab.inner_text("main").splitlines() if line not in readouts]
 
 
 def test_each_step_of_a_tour_survives_a_reload_and_back(work, visit):
