@@ -29,8 +29,8 @@ def labels(bridge):
 
 def test_the_module_and_python_name_the_same_requests():
     module = (REPO / "hooks/register.js").read_text()
-    assert all((f"'{name}'" in module) == name.startswith("Bridge") for name in HANDLERS)
-    assert {part.partition("'")[0] for part in module.split("ask($, '")[1:]} <= set(HANDLERS)
+    asked = {part.partition("'")[0] for part in module.split("ask($, '")[1:]}
+    assert asked == {name for name in HANDLERS if name.startswith("Bridge")}
 
 
 def test_hello_names_the_outlook_and_makes_actions_possible(home):
