@@ -40,10 +40,10 @@ def test_activity_calls_the_alert_off(plugin, event):
     session, witness = started(plugin, 0), started(plugin, 0)
     until(lambda: len(plugin.timers()) == 2)
     if event == "a new call":
-        until(lambda: event != "SessionEnd" or len(plugin.timers()) == 1)  # or its last look could ring
-    session.age(3010).wait(3010).turn(10).save()
+        session.age(3010).wait(3010).turn(10).save()
     else:
         plugin.hook(event, session, prompt="hi")
+        until(lambda: event != "SessionEnd" or len(plugin.timers()) == 1)  # or its last look could ring
         session.age(3010)
     until(plugin.tick(witness.age(3010)).exists)
     time.sleep(QUIET_SECONDS)
