@@ -19,14 +19,14 @@ const watches = {} // by agent id; that of the main thread is empty
 const queue = []
 let wake = () => {}
 
-async function ask($, name, fields) {
+async function ask($, name, fields, timeoutMs = 30_000) {
   try {
     const env = await $.process.hookEnv()
     const python = (await $.fs.read(`${env.CLAUDE_PLUGIN_DATA}/python`)).trim()
     const id = await $.session.id()
     const stdin = JSON.stringify({ session_id: id, ...fields, hook_event_name: name, cachehooks_bridge: origin })
     const argv = [python, '-I', '-S', `${env.CLAUDE_PLUGIN_ROOT}/hooks/main.py`]
-    const reply = JSON.parse((await $.process.run(argv, { env, stdin, timeoutMs: 120_000 })).stdout)
+    const reply = JSON.parse((await $.process.run(argv, { env, stdin, timeoutMs })).stdout)
     outlookPaths[fields?.session_id ?? id] = reply.outlook
     reachesPython = true
     return reply
@@ -164,7 +164,8 @@ async function onStop($, e, next) {
 async function onCommand($, e, next) {
   const wanted = e.command === 'cachehooks:context' ? { breakdown: 'summary' } : {} // a summary sends no request
   const usage = await $.session.usage(wanted).catch(() => ({}))
-  const { effects } = await ask($, 'BridgeCommand', { prompt: `/${e.command} ${e.args}`, usage, ...e.presentation })
+  const fields = { prompt: `/${e.command} ${e.args}`, usage, ...e.presentation }
+  const { effects } = await ask($, 'BridgeCommand', fields, 120_000)
   if (!effects) return next(e)
   carryOut($, effects)
   return {} // an answer with text would put the command into the next request
@@ -220,7 +221,7 @@ async function onCompact($, e, next) {
   const reply = await ask($, 'BridgeCompact', { order, agent, rows: e.messages.map(message => message.handle) })
   if (order !== null && !reply.replace && !reply.summarise) return { skip: reply.skip ?? NOT_NOW }
   if (reply.replace) {
-    if (watches[agent]) watches[agent].calls = 0
+    watches[agent] &&= reply.watch
     const kept = e.messages.filter(message => !reply.remove.includes(message.handle))
     return { messages: kept.map(message => reply.replace[message.handle] ?? message) }
   }
@@ -230,7 +231,7 @@ async function onCompact($, e, next) {
   } finally {
     if (order) await report($, order, { usage: result?.usage, failed: !result?.messages })
   }
-  if (result.messages && watches[agent]) watches[agent].calls = 0
+  if (result.messages) watches[agent] &&= reply.watch
   if (!(result.messages && reply.words)) return result
   const [summary, ...kept] = result.messages
   return { ...result, messages: [summary, { role: 'user', text: reply.words, toolUses: [] }, ...kept] }

@@ -87,7 +87,6 @@ class Day:
             self.watch = reply["watch"]
             if lower := reply.get("lower"):
                 self.actions.append((lower["order"]["policy"], True, self.session.now, self.carry_out(lower)))
-                self.watch["calls"] = 0
 
     def pause(self):
         self.wait(self.chance.choice(PAUSES))
@@ -122,6 +121,7 @@ class Day:
             self.bridge.spent(effect, cache_read_input_tokens=self.context)
             return []
         reply = self.bridge.compact(effect)
+        self.watch = reply["watch"]
         if reply.get("summarise"):
             assert effect["order"]["mid_turn"] or self.session.now < self.warm_until
             self.bridge.spent(effect, cache_read_input_tokens=self.context)

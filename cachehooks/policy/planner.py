@@ -17,6 +17,8 @@ CLIENTS_GRACE_SECONDS = 60  # how long its idle compaction is waited for
 MOST_UNWATCHED_CALLS, UNWATCHED_GROWTH, LOOK_AGAIN_TOKENS = 25, 1.5, 20_000
 SMALLEST_MID_TURN_TOKENS = 80_000  # the client's smallest window, which starts such an action, is met from 67k
 NO_END = 1e12
+# The client ends a turn as "thrashing" if it has to compact again and again within three calls.
+AFTER_A_COMPACTION = Watch(5, int(NO_END))
 
 
 def idle_limit(ttl: int, settings: Settings) -> float:

@@ -23,7 +23,6 @@ from cachehooks.whatif.steps import UNPRICED, Gap, Script, Step, Usage, usage_of
 NO_MOVES = Moves(Counter(), set())
 SHARED_PREFIX = 0.6  # the part of the prefix that real calls still read after a summary
 WORDS_HEADING_TOKENS = 100
-ASK_NEXT = Watch(0, 0)
 FORCED_TTLS = {"ttl_5m": TTL_5M, "ttl_1h": TTL_1H, "subagent_ttl_1h": TTL_1H}
 
 
@@ -60,7 +59,7 @@ class Replay:
         self.taken: list[Taken] = []
         self.course: list[tuple[int, float, int]] = []  # each step's number, the cost so far, and `removed`
         self.removed = 0  # tokens that the real context had and this one has not
-        self._burden, self._watch = no_burden(script.prefix), ASK_NEXT
+        self._burden, self._watch = no_burden(script.prefix), planner.long_watch(0)
         self._kept: list[Item] = []
         self._coming: list[Item] | None = None  # the newest first
         self._summarised_at = -1
@@ -156,7 +155,7 @@ class Replay:
             self.usd += action.usd
             return clock.after_pings(clock.pings + 1, action.at)
         self._acted_on, self._shrunk_by = stakes.context + self.removed, action.kind
-        self._burden, self._watch = no_burden(stakes.prefix), ASK_NEXT
+        self._burden, self._watch = no_burden(stakes.prefix), planner.AFTER_A_COMPACTION
         if action.kind == "compact":
             self.usd += action.usd
             self.removed += stakes.context - stakes.after_compaction - REREAD_TOKENS - self._words(taken)

@@ -197,6 +197,16 @@ def test_bounded_history_acts_in_mid_turn(new_box):
     assert first_broken_layer(*box.api.requests[-2:]) is None
 
 
+def test_huge_results_do_not_make_the_client_call_it_thrashing(new_box):
+    box = new_box
+    box.settings("[bounded_history]\nenabled = true\nhigh_tokens = 90_000\nlow_tokens = 50_000\nkeep_results = 1\n")
+    box.script_reads(72, lines=900)
+    reads = [reply.tools[0] for reply in box.api.script]
+    box.api.script = deque(Reply(tools=reads[start : start + 3]) for start in range(0, 72, 3))
+    assert box.ask("read them all") == "mock reply 24.\n"
+    assert box.rows().count('"compact_boundary"') >= 4 and not summaries(box)
+
+
 def test_when_python_fails_as_the_compaction_starts_the_turn_goes_on_whole(new_box):
     box = new_box
     box.settings(EAGER)

@@ -42,7 +42,7 @@ def calls_until_an_order(bridge, size=2_000, most=400):
 def test_by_default_nothing_is_watched_and_no_words_are_added(home):
     bridge = Bridge(long_turn(home).turn(10))
     assert bridge.outlook()["watch"] is bridge.outlook()["action"] is None
-    assert bridge.ask("BridgeCompact", order=None, rows=[]).keys() == {"outlook"}
+    assert bridge.ask("BridgeCompact", order=None, rows=[]).keys() == {"outlook", "watch"}
 
 
 @pytest.mark.parametrize("model", ["claude-opus-5-6", "claude-opus-5", "claude-fable-5-2"])

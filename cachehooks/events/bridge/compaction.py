@@ -22,7 +22,14 @@ from cachehooks.transcript.words import read_words
 
 
 def handle(event: Event) -> BridgeReply:
-    request = msgspec.convert(event.fields, CompactRequest)
+    calls, context = planner.AFTER_A_COMPACTION
+    return {
+        **_decide(event, msgspec.convert(event.fields, CompactRequest)),
+        "watch": {"calls": calls, "context": context},
+    }
+
+
+def _decide(event: Event, request: CompactRequest) -> BridgeReply:
     order, held = request.order, set(request.rows)
     situation = Situation(event.notes, event.transcript, event.now, whole_turn=True)
     if order is None:
