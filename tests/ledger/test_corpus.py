@@ -19,6 +19,7 @@ from cachehooks.transcript.lines import open_transcript
 from cachehooks.transcript.scan import Scan
 from cachehooks.transcript.session import OUTPUT_KINDS, TOOL_RESULT
 from cachehooks.transcript.tail import Tail, read_tail
+from tests.support.plugin import REPO
 
 
 def test_totals_misses_and_causes(home, corpus):
@@ -84,6 +85,8 @@ def test_held_prompts_really_missed(corpus):
         print(f"priced as {price_as}: held {len(held)} of {len(prompts)}, of which {sum(held)} missed")
         assert sum(held) == len(held) > 0
         assert len(held) <= len(prompts) / 120
+        claim = f"one prompt in {len(prompts) / len(held):.0f}, and each of those really missed"
+        assert price_as or claim in (REPO / "README.md").read_text("utf-8")
 
 
 def test_a_results_size_is_estimated_well_without_the_next_call(corpus):
