@@ -35,7 +35,6 @@ class PageOptions(NamedTuple):
 
     target: Path
     paths: Sequence[str]
-    top: int
     rule: str
     price_as: str | None
     as_json: bool

@@ -43,7 +43,7 @@ def report(
     if html:
         from cachehooks.cli.page import PageOptions, write_page
 
-        summary = write_page(ledger, book, settings, PageOptions(html, paths, top, rule, price_as, as_json, with_paths))
+        summary = write_page(ledger, book, settings, PageOptions(html, paths, rule, price_as, as_json, with_paths))
     else:
         if rule == "study":
             apply_study_rule(ledger)
