@@ -61,5 +61,7 @@ def main(handler: Callable[[Event], Reply] = handle) -> None:
             sys.stdout.write(json.dumps(reply))  # ASCII, so that no console code page can garble it
             sys.stdout.flush()
         log("timings", f"{name} {(time.perf_counter() - began) * 1000:.1f}")
+    except BrokenPipeError:  # the client has exited, as it may right after a turn
+        return
     except BaseException as error:
         log_error(name, error)

@@ -28,7 +28,8 @@ def pause_in_turn(situation: Situation, agent: str) -> Pause:
     """It goes by the last call's size, as the newest results may not be written yet."""
     pause = _of_subagent(situation, agent) if agent else situation.pause
     if (call := pause.clock.call) and not pause.clock.compacted:
-        return pause._replace(stakes=pause.stakes._replace(context=call.context + call.output))
+        clock = pause.clock._replace(maybe_warm_until=0)  # the request that those results call for has not gone yet
+        return pause._replace(clock=clock, stakes=pause.stakes._replace(context=call.context + call.output))
     return pause
 
 

@@ -70,4 +70,4 @@ def test_the_studys_events(home):
     assert (writes["skill_load"], writes["first_call"]) == (41_000, 34_296)
     by_study = [(m["cause"], m["lost_tokens"]) for m in home.json("misses", "--rule", "study")["misses"]]
     assert {("ttl_expiry", 705_032), ("prune", 618_703), ("prune", 714_875), ("unknown", 178_572)} <= set(by_study)
-    assert "2   618,703    47,638   666,343  MISS prune" in home.command("session").stdout
+    assert "618,703   47,638  666,343  $6.213  MISS prune" in home.command("session").stdout

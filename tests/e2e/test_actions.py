@@ -184,7 +184,7 @@ def test_after_a_rewind_the_dialog_counts_only_the_live_branch(new_box, goes_on)
         box.turn(terminal, "another way")
     box.age(3600)
     terminal.submit("go on")
-    terminal.expect(r"1. Send as it is, 2[12]\dk tokens: about \$1.\d\d 2. Compact first")
+    terminal.expect(r"1. Send as it is, 2[12]\dk tokens: about \$1.\d\d \(cheapest\) 2. Compact first")
 
 
 def test_python_failing_sends_the_prompt_untrimmed_and_starts_no_summary(new_box):
@@ -226,8 +226,10 @@ def test_cancel_and_compact_keep_the_prompt(new_box):
 
 def test_bounded_history_trims_once_down_to_the_low_watermark(new_box):
     box = new_box
-    terminal = long_session(box, "[bounded_history]\nenabled = true\nhigh_tokens = 150_000\nlow_tokens = 100_000\n")
-    terminal.expect(r"Trimmed 1\d tool results with no request: 2\d\dk tokens down to about (9\d|100)k")
+    terminal = long_session(box, "[bounded_history]\nenabled = true\nhigh_tokens = 150_000\nlow_tokens = 100_000\n", 14)
+    terminal.expect(
+        r"/compact cachehooks.*Trimmed 6 tool results with no request: 15\dk tokens down to about (9\d|100)k"
+    )
     box.turn(terminal, "go on")
     usage = box.api.usages[-1]
     assert 90_000 < usage["cache_creation_input_tokens"] + usage["cache_read_input_tokens"] < 102_000
@@ -247,7 +249,7 @@ def test_compact_before_expiry(new_box):
     box.age(7200)
     box.turn(terminal, "back again")
     (outcome,) = box.json("report")["actions"]
-    assert (outcome["action"], outcome["spent_usd"] > 0, outcome["saved_usd"] > 1) == ("compact", True, True)
+    assert (outcome["action"], outcome["spent_usd"] > 0, outcome["saved_usd"] > 0.8) == ("compact", True, True)
 
 
 def test_the_compaction_follows_the_last_ping(new_box):

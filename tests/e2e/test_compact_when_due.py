@@ -124,7 +124,7 @@ def test_the_users_words_outlast_three_compactions_a_resume_and_a_fork(new_box):
         terminal.until(lambda: box.rows().count('"compact_boundary"') > number, "the compaction")  # noqa: B023
         terminal.expect(r"Compacted while the cache was warm \(compact_when_due\): 1\d\dk tokens down to")
         terminal.pump(1)
-        assert terminal.text.count("Compacted while") == 1 and "❯ a draft" in terminal.text  # noqa: RUF001
+        assert "was warm: " not in terminal.text and "❯ a draft" in terminal.text  # noqa: RUF001
         terminal.press("\x15")
     box.turn(terminal, "before the exit")
     terminal.exit()

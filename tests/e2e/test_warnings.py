@@ -60,7 +60,7 @@ def test_a_cold_prompt_is_held_once_and_then_the_miss_is_priced(box):
     if box.version == NEW:
         terminal.expect(r"1. Send as it is, 3\d\dk tokens: about \$1.\d\d .*Compact first.*\$1.\d\d .*Cancel")
     else:
-        terminal.expect(r"Up, then Enter sends: \$\d.\d\d. /compact now still pays one pass.*/clear drops the history")
+        terminal.expect(r"Up, then Enter sends: \$\d.\d\d \(cheapest\). /compact now still pays one pass.*/clear drops")
         terminal.press("\x1b[A")
     terminal.pump(1)  # a dialog ignores keys at first
     terminal.press("\r")

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from cachehooks.live.overview import glance_at
 from cachehooks.live.situation import Situation
 from cachehooks.render.status import status_fields
 from cachehooks.statusline.segment import segment
@@ -21,7 +22,7 @@ def client(monkeypatch, home):
 
 
 def status(bridge):
-    return status_fields(Situation(bridge.notes, str(bridge.session.save().path), bridge.session.now))
+    return status_fields(glance_at(Situation(bridge.notes, str(bridge.session.save().path), bridge.session.now)))
 
 
 def is_held(bridge):
