@@ -4,6 +4,7 @@
 const MARKER = 'cachehooks: '
 const COMMAND = '/cachehooks:'
 const NOT_NOW = 'cachehooks left the history alone.'
+const TURN_ENDS_WITHIN_MS = 20
 const REDRAWN_WITHIN_MS = 500
 const LOWERED_AT_MOST_MS = 5000
 
@@ -12,6 +13,8 @@ let reachesPython = false
 let origin = ''
 let expiryAtLastReply
 let runningOrder
+let entrypoint
+let clientPid
 let greeting
 let stopping // the last turn's Stop, while Python is at it
 let lowered // while the window is lowered: the order, the value before, and what waits for its return
@@ -42,13 +45,15 @@ function tagged(e) {
 }
 
 async function isUnattended($) {
-  return (await $.env.get('CLAUDE_CODE_ENTRYPOINT'))?.startsWith('sdk')
+  entrypoint ??= (await $.env.get('CLAUDE_CODE_ENTRYPOINT')) ?? ''
+  return entrypoint.startsWith('sdk')
 }
 
 // Tells the launchers that this hook, or with "all" any hook, has no need of Python.
 async function spared($, what, e, next) {
   try {
-    await $.env.set('CACHEHOOKS_SPARED', `${what} ${(await $.process.hookEnv()).CLAUDE_PID}`)
+    clientPid ??= (await $.process.hookEnv()).CLAUDE_PID
+    await $.env.set('CACHEHOOKS_SPARED', `${what} ${clientPid}`)
   } catch {
     return next({ ...e, cachehooks_spared: true })
   }
@@ -116,8 +121,8 @@ async function readOutlook($) {
 // Spares the start of Python on the usual prompt. If the outlook is stale, the ordinary hook still holds.
 async function mayBeHeld($) {
   try {
-    const now = (await $.clock.now()) / 1000
-    return (await readOutlook($)).phases.some(phase => phase.hold && phase.start <= now)
+    const hold = (await readOutlook($)).phases.find(phase => phase.hold)
+    return hold && hold.start <= (await $.clock.now()) / 1000
   } catch {
     return true
   }
@@ -157,7 +162,10 @@ async function onStop($, e, next) {
   if (await isUnattended($)) return spared($, 'all', e, next)
   if (!reachesPython) return next(e)
   const result = await spared($, 'Stop', e, next)
-  stopping = ask($, 'BridgeStop', { ...e, last_assistant_message: '' }).then(reply => carryOut($, reply.effects))
+  stopping = $.clock
+    .sleep(TURN_ENDS_WITHIN_MS) // starting a process holds the client up
+    .then(() => ask($, 'BridgeStop', { ...e, last_assistant_message: '' }))
+    .then(reply => carryOut($, reply.effects))
   return result
 }
 

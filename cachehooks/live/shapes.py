@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
-from cachehooks.policy.pause import ActionKind
+if TYPE_CHECKING:
+    from cachehooks.policy.pause import ActionKind
 
 
 class Phase(TypedDict):

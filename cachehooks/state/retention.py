@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import shutil
 import time
 
 from cachehooks.system import files
@@ -27,6 +26,8 @@ def sweep_is_due() -> bool:
 
 
 def main() -> None:
+    import shutil  # every start asks whether a sweep is due, and need not load this
+
     for name, (days, most) in LIMITS.items():
         paths = [state_path(name, entry) for entry in files.list_folder(state_path(name))]
         newest_first = sorted(((files.stamp(path)[1] / 1e9, path) for path in paths), reverse=True)
