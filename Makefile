@@ -31,7 +31,7 @@ lint: $(VENV)/development
 	for platform in linux darwin win32; do $(RUN) -m mypy --platform $$platform || exit 1; done
 	$(VENV)/bin/lint-imports --no-cache
 
-bench: $(VENV)/development $(CACHEHOOKS_TOOLS)/peers/ready
+bench: $(VENV)/development $(CLIENTS) $(CACHEHOOKS_TOOLS)/peers/ready
 	$(RUN) -m benchmarks.run $(ARGS)
 
 prices: $(VENV)/development

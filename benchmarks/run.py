@@ -14,7 +14,6 @@ import time
 import venv
 from pathlib import Path
 
-from benchmarks.client import time_client
 from benchmarks.timing import Case, Timing, measure, print_table
 from cachehooks.demo.builder import TranscriptBuilder
 from tests.support.plugin import REPO, Plugin, bare_environment, install_libraries, until
@@ -175,6 +174,12 @@ def time_large_transcripts(root: Path) -> None:
         timing = measure([cold], 3)[command]
         rows.append([f"{command}, first, {megabytes:,} MB", cell(timing), f"{timing.cpu_seconds:.2f} s"])
     print_table("One large transcript with request rows", ["command", "wall, peak", "CPU"], rows)
+
+
+def time_client(root: Path) -> None:
+    from benchmarks import client  # its harness would raise the floor of every other case's memory
+
+    client.time_client(root)
 
 
 def main() -> None:
