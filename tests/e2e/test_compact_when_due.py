@@ -234,6 +234,35 @@ def test_with_auto_compaction_off_nothing_happens_in_mid_turn(new_box):
     assert not summaries(box) and (box.state / "timings.log").read_text().count("BridgeTurn") == 1
 
 
+def test_esc_during_a_compaction_leaves_the_history_and_the_window(new_box):
+    box = new_box
+    box.settings(EAGER.replace("pause_seconds = 1", "pause_seconds = 200"))
+    terminal = box.open("--allowedTools", "Bash")
+    script_work(box, 6, 15_000)
+    box.api.summary_delay = 20
+    terminal.submit(RULE)
+    terminal.until(lambda: summaries(box), "the summary request")
+    terminal.press("\x1b")
+    terminal.until(lambda: box.is_idle(terminal), "the interrupt")
+    terminal.press("\x15")
+    box.settings("")
+    box.api.script = deque([PRINT_WINDOW])
+    box.turn(terminal, "go on")
+    assert "mock summary" not in sent(box) and "window=." in sent(box) and "Compacted" not in terminal.text
+
+
+def test_a_prompt_sent_during_a_compaction_follows_it(new_box):
+    box = new_box
+    box.settings(IN_PAUSES)
+    terminal = box.open()
+    script_work(box, 6, 20_000)
+    box.api.summary_delay = 4
+    box.turn(terminal, RULE)
+    terminal.until(lambda: summaries(box), "the summary request")
+    box.turn(terminal, "typed meanwhile")
+    assert all(words in sent(box) for words in ("mock summary", RULE, "typed meanwhile")) and len(summaries(box)) == 1
+
+
 def test_a_crash_during_a_compaction_leaves_no_trace_in_the_settings(new_box):
     box = new_box
     box.settings(EAGER)
