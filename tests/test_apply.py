@@ -59,7 +59,13 @@ def test_it_turns_the_recommendation_on_keeps_comments_and_undoes_to_the_byte(ho
 
 def test_with_no_history_it_takes_a_default_and_the_undo_leaves_no_file(home):
     assert "too little priced history" in said(home, "apply", "--yes")
-    assert "On: compact_when_due." in said(home, "status", large(home).path)
+    assert said(home, "status").endswith("On: compact_when_due.")
+    session = large(home).path
+    home.write(home.state / "sessions" / session.stem / "facts/quiet", "")
+    assert said(home, "status", session).endswith(
+        "On: compact_when_due. Muted in this session; /cachehooks:quiet off undoes it."
+    )
+    assert said(home, "status").endswith(f"On: compact_when_due. Muted: {session.stem[:8]}.")
     home.command("apply", "--undo")
     assert not (home.state / "config.toml").exists() and not (home.config / "settings.json").exists()
 

@@ -11,7 +11,8 @@ from cachehooks.live.notes import SessionNotes
 from cachehooks.live.overview import Named, overview
 from cachehooks.live.situation import Situation
 from cachehooks.live.start import read_start
-from cachehooks.render.status import status_fields, status_lines
+from cachehooks.render.layout import wrap
+from cachehooks.render.status import muted_sentence, policies_sentence, status_fields, status_lines
 from cachehooks.system.files import list_folder
 from cachehooks.system.paths import projects_dir, state_path
 from cachehooks.text import plain
@@ -33,7 +34,7 @@ def status(session: str | None, as_json: bool) -> None:
 
     Without SESSION, every session active in the last 24 hours.
     """
-    settings_or_defaults()
+    settings = settings_or_defaults()
     if session:
         session_id, path = find_session(session, list_folder(state_path("sessions")))
         paths = [path or read_start(SessionNotes(session_id)).transcript]  # a fork has no file until its first prompt
@@ -47,6 +48,8 @@ def status(session: str | None, as_json: bool) -> None:
     elif sessions:
         from cachehooks.render.clocks import clock_lines
 
-        print_lines(clock_lines(overview(sessions)))
+        glances = overview(sessions)
+        print_lines([*clock_lines(glances), *wrap(policies_sentence(settings)), *wrap(muted_sentence(glances))])
     else:
         click.echo(f"No session in {plain(projects_dir())} was active in the last 24 hours.")
+        print_lines(wrap(policies_sentence(settings)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from cachehooks.live import messages
@@ -9,8 +10,10 @@ from cachehooks.live.overview import Glance
 from cachehooks.live.situation import Situation
 from cachehooks.policy.switches import SWITCHES, switched_on
 from cachehooks.render.layout import wrap
+from cachehooks.settings.schema import Settings
 from cachehooks.system.versions import supports
-from cachehooks.text import duration, local_time, money, utc_time
+from cachehooks.text import duration, local_time, money, named, utc_time
+from cachehooks.whatif.policies import Parameters, policies_on
 
 
 def status_fields(glance: Glance) -> dict[str, Any]:
@@ -54,10 +57,19 @@ def status_lines(situation: Situation) -> list[str]:
     return [part for line in (*lines, _what_is_on(situation)) for part in wrap(line)]
 
 
+def policies_sentence(settings: Settings) -> str:
+    on = policies_on(Parameters(settings, now=0), environment={})  # this process's says nothing about a session
+    return f"On: {', '.join(on)}." if on else ""
+
+
+def muted_sentence(glances: Sequence[Glance]) -> str:
+    muted = tuple(glance.named.session_id[:8] for glance in glances if glance.is_muted)
+    return f"Muted: {named(muted)}." if muted else ""
+
+
 def _what_is_on(situation: Situation) -> str:
-    sentences, on, version = [], switched_on(situation.settings), situation.client.version
-    if on:
-        sentences.append(f"On: {', '.join(on)}.")
+    on, version = switched_on(situation.settings), situation.client.version
+    sentences = [policies_sentence(situation.settings)]
     if idle := [name for name in on if version and not supports(version, SWITCHES[name].needs)]:
         sentences.append(f"Client {version} is too old for {', '.join(idle)}.")
     if (until := situation.pause.keep_until) is not None and not 0 < until < situation.now:
@@ -66,4 +78,4 @@ def _what_is_on(situation: Situation) -> str:
         sentences.append(f"Next, if the session stays idle: {action.kind} at {local_time(action.at)}.")
     if situation.is_muted:
         sentences.append("Muted in this session; /cachehooks:quiet off undoes it.")
-    return " ".join(sentences)
+    return " ".join(sentences).strip()

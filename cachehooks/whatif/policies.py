@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import os
+from collections.abc import Collection, Mapping
 from math import inf
 from typing import NamedTuple
 
@@ -65,9 +66,9 @@ def with_only(policies: Collection[str], settings: Settings) -> Settings:
     return settings
 
 
-def policies_on(parameters: Parameters) -> list[str]:
+def policies_on(parameters: Parameters, environment: Mapping[str, str] = os.environ) -> list[str]:
     """By config.toml and the user's own settings.json."""
-    client = ClientSettings(config_dir())
+    client = ClientSettings(config_dir(), environment)
     chosen = {
         "compact_window": (client.compaction_window() or inf) <= parameters.window_tokens,
         f"ttl_{(client.forced_ttl() or [''])[0]}": True,
