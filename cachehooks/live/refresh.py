@@ -8,7 +8,7 @@ from cachehooks.cache.clock import OWN_RULES
 from cachehooks.live import messages
 from cachehooks.live.notes import SessionNotes
 from cachehooks.live.outlook import inputs_of
-from cachehooks.live.shapes import Limits, Outlook, Phase, Scheduled
+from cachehooks.live.shapes import Limits, Outlook, Phase, Scheduled, as_limits
 from cachehooks.live.situation import Situation
 from cachehooks.live.start import read_start
 from cachehooks.policy.planner import NO_END, watch
@@ -72,8 +72,7 @@ def _watch(situation: Situation) -> Limits | None:
     """Only the bridge reads this, and under some hosts it loads after SessionStart."""
     pause = situation.pause
     client = pause.client._replace(edits=supports(pause.client.version, "history edits"))
-    limits = watch(pause._replace(client=client), situation.settings)
-    return limits and Limits(calls=limits.calls, context=limits.context)
+    return as_limits(watch(pause._replace(client=client), situation.settings))
 
 
 def _phase(situation: Situation, start: float) -> Phase:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, TypedDict
 
 if TYPE_CHECKING:
-    from cachehooks.policy.pause import ActionKind
+    from cachehooks.policy.pause import ActionKind, Watch
 
 
 class Phase(TypedDict):
@@ -35,6 +35,10 @@ class Limits(TypedDict):
 
     calls: int
     context: int
+
+
+def as_limits(watch: Watch | None) -> Limits | None:
+    return watch and Limits(calls=watch.calls, context=watch.context)
 
 
 class Inputs(TypedDict):

@@ -12,6 +12,7 @@ from cachehooks.events.event import Event
 from cachehooks.events.wire import BridgeReply, CompactRequest, Order
 from cachehooks.live.loops import pause_in_turn, transcript_of
 from cachehooks.live.records import note_failure, write_receipt
+from cachehooks.live.shapes import as_limits
 from cachehooks.live.situation import Situation
 from cachehooks.policy import clearing, planner
 from cachehooks.policy.pause import Action
@@ -22,11 +23,8 @@ from cachehooks.transcript.words import read_words
 
 
 def handle(event: Event) -> BridgeReply:
-    calls, context = planner.AFTER_A_COMPACTION
-    return {
-        **_decide(event, msgspec.convert(event.fields, CompactRequest)),
-        "watch": {"calls": calls, "context": context},
-    }
+    reply = _decide(event, msgspec.convert(event.fields, CompactRequest))
+    return {**reply, "watch": as_limits(planner.AFTER_A_COMPACTION)}
 
 
 def _decide(event: Event, request: CompactRequest) -> BridgeReply:

@@ -11,6 +11,7 @@ from cachehooks.events.effects import order_for
 from cachehooks.events.event import Event
 from cachehooks.events.wire import BridgeReply, TurnRequest
 from cachehooks.live.loops import pause_in_turn, transcript_of
+from cachehooks.live.shapes import as_limits
 from cachehooks.live.situation import Situation
 from cachehooks.live.start import read_start
 from cachehooks.policy import planner
@@ -42,7 +43,7 @@ def handle(event: Event) -> BridgeReply:
     # If the client does not follow an order, or nothing can be told, it is not tried again at once.
     is_stuck = action or not is_current or pause.clock.expires_at is None
     watch = planner.long_watch(pause.stakes.context) if is_stuck else planner.watch(pause, settings)
-    reply = BridgeReply(watch=watch and {"calls": watch.calls, "context": watch.context})
+    reply = BridgeReply(watch=as_limits(watch))
     if action:
         order = order_for(action.kind, action.policy, pause, event.now)
         order["mid_turn"], order["agent"] = True, request["agent"]
