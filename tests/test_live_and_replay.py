@@ -170,8 +170,14 @@ def test_the_same_actions_at_the_same_times(home, monkeypatch, policies):
         (script,) = scripts(ledger_of(recorded).transcripts, BOOK, parameters)
         for forced in TTLS:
             live = Day(home, seed, next(iter(forced), recorded.ttl).removeprefix("ttl_"), is_live=True)
+            # Live, a result that a trim in mid-turn met before any call had sent it keeps its estimated size.
             replayed = [
-                (action.policy, mid_turn, action.at, [item.tokens for item in action.clears if item.tool])
+                (
+                    action.policy,
+                    mid_turn,
+                    action.at,
+                    pytest.approx([i.tokens for i in action.clears if i.tool], rel=0.02),
+                )
                 for action, _, mid_turn in Replay(script, policies | forced, parameters).taken
             ]
             assert live.actions == replayed, (seed, forced)

@@ -122,11 +122,12 @@ class Replay:
                 renewed_at = now if action.kind == "ping" else renewed_at
         return renewed_at
 
-    def _before_request(self, step: Step, gap: Gap, is_warm: bool) -> None:
+    def _before_request(self, step: Step, gap: Gap, renewed_at: float, is_warm: bool) -> None:
         """What the module and then the client do as a request is about to go."""
         size, now = gap.after.context - self.removed, step.call.started
         if self.watches and gap.mid_turn and (self._watch.calls <= 0 or size >= self._watch.context):
             pause = self._pause(gap, step.number)
+            pause = pause._replace(clock=pause.clock.after_pings(0, renewed_at))
             if action := planner.mid_turn_action(pause, self.settings, now):
                 self._carry_out_now(action, pause, step, is_warm)
             else:
@@ -194,7 +195,7 @@ class Replay:
             lapsed = not alive and ttl < previous.ttl and call.started - previous.started <= previous.ttl
             hit = hit or step.number in self.moves.spared or self._is_rescued(step, previous, alive)
             if not call.marks & marks.COMPACTED:
-                self._before_request(step, gap, is_warm=hit and not lapsed)
+                self._before_request(step, gap, renewed_at, is_warm=hit and not lapsed)
             self._follow_reality(step)
         self._pay(step, hit, lapsed)
         self.course.append((step.number, self.usd, self.removed))
