@@ -33,7 +33,7 @@ def _choose(parameters: Parameters) -> tuple[list[str], list[str]]:
     best = result.recommendation
     if best.policies:
         return best.policies, [f"On your history, {saving_sentence(best)}", upgrade_sentence(best.upgrade_to)]
-    if sum(len(transcript.calls) for transcript in ledger.transcripts) - result.unpriced_calls >= FEWEST_TELLING_CALLS:
+    if ledger.calls - result.unpriced_calls >= FEWEST_TELLING_CALLS:
         return [], [NOTHING_PAYS, upgrade_sentence(best.upgrade_to)]
     why = "There is too little priced history to replay, so this is the usual best: compact_when_due."
     upgrade = NEWEST if lacks_policies(ledger.newest_version, WITHOUT_HISTORY) else None

@@ -8,6 +8,8 @@ from functools import cache
 from math import inf
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from cachehooks.ledger.figures import Usage
 from cachehooks.ledger.load import Ledger, Transcript
 from cachehooks.pricing.book import SURCHARGES, PriceBook
@@ -35,12 +37,29 @@ class Tally(NamedTuple):
     usd: float
 
 
+class TokenSums(Struct, frozen=True, gc=False):
+    calls: int = 0
+    input: int = 0
+    write: int = 0
+    write_1h: int = 0
+    read: int = 0
+    output: int = 0
+    long_read: int = 0
+
+
+NO_TOKENS = TokenSums()
+
+
 @cache
 def _day(quarter_hour: float) -> str:
     return local_time(quarter_hour * QUARTER_HOUR, "%Y-%m-%d") if quarter_hour else "undated"
 
 
-def _tally(transcript: Transcript, key: tuple[str, str, bool, Rates | None], calls: list[Call], count: int) -> Tally:
+def day_of(moment: float) -> str:
+    return _day(moment // QUARTER_HOUR)
+
+
+def sum_tokens(calls: list[Call]) -> TokenSums:
     fresh = write = write_1h = read = output = long_read = 0
     for call in calls:
         fresh += call.input
@@ -50,8 +69,13 @@ def _tally(transcript: Transcript, key: tuple[str, str, bool, Rates | None], cal
         output += call.output
         if call.read > LONG_CONTEXT_TOKENS:
             long_read += call.read - LONG_CONTEXT_TOKENS
-    usd = key[3].cost(fresh, write, write_1h, read, output) if key[3] else 0
-    return Tally(transcript, *key, count, fresh, write, write_1h, read, output, long_read, usd)
+    return TokenSums(len(calls), fresh, write, write_1h, read, output, long_read) if calls else NO_TOKENS
+
+
+def _tally(transcript: Transcript, key: tuple[str, str, bool, Rates | None], calls: list[Call], count: int) -> Tally:
+    sums = sum_tokens(calls)
+    billed = (sums.input, sums.write, sums.write_1h, sums.read, sums.output)
+    return Tally(transcript, *key, count, *billed, sums.long_read, key[3].cost(*billed) if key[3] else 0)
 
 
 def _runs(calls: list[Call]) -> Iterator[list[Call]]:
@@ -75,7 +99,7 @@ def tally_ledger(ledger: Ledger, book: PriceBook) -> list[Tally]:
         groups: dict[tuple[str, str, bool, Rates | None], list[Call]] = defaultdict(list)
         for run in _runs(transcript.calls) if transcript.calls else ():
             first = run[0]
-            subagent, day = transcript.is_subagent or first.thread != "", _day(first.at // QUARTER_HOUR)
+            subagent, day = transcript.is_subagent or first.thread != "", day_of(first.at)
             tiers = book.tiers(first.model, first.marks)
             if tiers and tiers.long_above < inf:
                 for call in run:

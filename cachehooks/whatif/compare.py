@@ -18,7 +18,7 @@ AS_RECORDED: Policies = frozenset()
 
 def compare_policies(ledger: Ledger, book: PriceBook, parameters: Parameters) -> Comparison:
     unpriced = sum(not book.for_call(call) for transcript in ledger.transcripts for call in transcript.calls)
-    priced = not unpriced or unpriced < sum(len(transcript.calls) for transcript in ledger.transcripts)
+    priced = not unpriced or unpriced < ledger.calls
     bills = Bills(scripts(ledger.transcripts, book, parameters), parameters)
     bills.prepare(base | {name} for base in (AS_RECORDED, CLIENT_ALONE) for name in DESCRIPTIONS)
     baseline, on = bills[AS_RECORDED], policies_on(parameters)

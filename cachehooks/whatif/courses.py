@@ -8,10 +8,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from cachehooks.ledger.load import Transcript
+from cachehooks.ledger.tally import NO_TOKENS
 from cachehooks.pricing.book import PriceBook
 from cachehooks.whatif.policies import CLIENT_ALONE, Parameters
 from cachehooks.whatif.replay import Replay, Taken
-from cachehooks.whatif.steps import NO_USAGE, Step, scripts
+from cachehooks.whatif.steps import Step, scripts
 
 
 class Point(NamedTuple):
@@ -33,7 +34,7 @@ def courses(
         steps: list[Step] = []
         for step in script.steps:  # each hit becomes a step, so that it gets a figure of its own
             steps += [
-                replace(step, end=step.number + 1, hits=NO_USAGE),
+                replace(step, end=step.number + 1, hits=NO_TOKENS),
                 *(script.hit_as_step(n, step.tiers) for n in range(step.number + 1, step.end)),
             ]
         script.steps = steps

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from cachehooks.cache.clock import Clock, clock_after
 from cachehooks.cache.stakes import REREAD_TOKENS, Stakes
+from cachehooks.ledger.tally import TokenSums, sum_tokens
 from cachehooks.policy import clearing, due, planner
 from cachehooks.policy.burden import Burden, is_after_summary, no_burden
 from cachehooks.policy.pause import CLIENT_COMPACTS_BEFORE_EXPIRY, Action, Client, Pause, Watch
@@ -18,7 +19,7 @@ from cachehooks.transcript.calls import TTL_1H, TTL_5M, Call
 from cachehooks.transcript.session import Item
 from cachehooks.whatif.hindsight import Moves, move_prunes
 from cachehooks.whatif.policies import TODAYS_CLIENT, Parameters, Policies, with_only
-from cachehooks.whatif.steps import UNPRICED, Gap, Script, Step, Usage, usage_of
+from cachehooks.whatif.steps import UNPRICED, Gap, Script, Step
 
 NO_MOVES = Moves(Counter(), set())
 SHARED_PREFIX = 0.6  # the part of the prefix that real calls still read after a summary
@@ -213,10 +214,10 @@ class Replay:
         """The hits after a step, with a stop at each before which something may happen."""
         number, calls = step.number + 1, self.script.calls
         while (stop := self._next_stop(number, step.end)) < step.end:
-            self._pay_hits(step, number, usage_of(calls[number:stop]))
+            self._pay_hits(step, number, sum_tokens(calls[number:stop]))
             self._step(self.script.hit_as_step(stop, step.tiers))
             number = stop + 1
-        self._pay_hits(step, number, step.hits if number == step.number + 1 else usage_of(calls[number : step.end]))
+        self._pay_hits(step, number, step.hits if number == step.number + 1 else sum_tokens(calls[number : step.end]))
 
     def _next_stop(self, number: int, end: int) -> int:
         calls, limit = self.script.calls, self.compacts_at + self.removed
@@ -258,7 +259,7 @@ class Replay:
         self.usd += step.side_passes_usd
         self.usd += step.tiers.at(call.context - removed).cost(fresh, write, round(write * on_1h), read, call.output)
 
-    def _pay_hits(self, step: Step, first: int, hits: Usage) -> None:
+    def _pay_hits(self, step: Step, first: int, hits: TokenSums) -> None:
         if not hits.calls:
             return
         calls = self.script.calls[first : first + hits.calls]

@@ -15,6 +15,7 @@ from cachehooks.cache.clock import prefix_size
 from cachehooks.cache.misses import Miss, shrinkage
 from cachehooks.cache.stakes import Stakes
 from cachehooks.ledger.load import Transcript
+from cachehooks.ledger.tally import NO_TOKENS, TokenSums, sum_tokens
 from cachehooks.policy import planner
 from cachehooks.policy.pause import CLIENT_COMPACTS_FROM_TOKENS
 from cachehooks.pricing.book import PriceBook
@@ -41,31 +42,6 @@ class Gap(NamedTuple):
     mid_turn: bool
 
 
-class Usage(Struct, frozen=True, gc=False):
-    """Of a run of ordinary hits."""
-
-    calls: int = 0
-    input: int = 0
-    write: int = 0
-    write_1h: int = 0
-    read: int = 0
-    output: int = 0
-
-
-NO_USAGE = Usage()
-
-
-def usage_of(calls: list[Call]) -> Usage:
-    fresh = write = write_1h = read = output = 0
-    for call in calls:
-        fresh += call.input
-        write += call.write
-        write_1h += call.write_1h
-        read += call.read
-        output += call.output
-    return Usage(len(calls), fresh, write, write_1h, read, output) if calls else NO_USAGE
-
-
 class Step(Struct, gc=False):
     call: Call
     tiers: Tiers
@@ -76,7 +52,7 @@ class Step(Struct, gc=False):
     cause: str = ""
     shrunk: int = 0
     side_passes_usd: float = 0
-    hits: Usage = NO_USAGE
+    hits: TokenSums = NO_TOKENS
 
 
 class ClientChoices(NamedTuple):
@@ -219,4 +195,4 @@ def _add_steps(script: Script, own: set[str], misses: dict[str, Miss], book: Pri
             if miss := misses.get(call.id):
                 step.lost, step.cause = miss.lost, miss.cause
     for step in script.steps:
-        step.hits = usage_of(script.calls[step.number + 1 : step.end])
+        step.hits = sum_tokens(script.calls[step.number + 1 : step.end])

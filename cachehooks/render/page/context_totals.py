@@ -6,8 +6,9 @@ from collections import defaultdict
 from copy import copy
 
 from cachehooks.breakdown.charges import Charges, charge_transcript
+from cachehooks.ledger.tally import day_of
 from cachehooks.pricing.book import PriceBook
-from cachehooks.render.page.slices import Cut, day_of
+from cachehooks.render.page.slices import Cut
 from cachehooks.text import plain
 
 # By the key of their slice: "all", "project=NAME" or "day=YYYY-MM-DD".

@@ -7,9 +7,9 @@ from collections import defaultdict
 
 from cachehooks.ledger.figures import MissRow
 from cachehooks.ledger.load import Ledger
+from cachehooks.ledger.tally import day_of
 from cachehooks.pricing.book import PriceBook
 from cachehooks.render.page.figures import Hour
-from cachehooks.render.page.slices import day_of
 from cachehooks.render.page.timelines import call_usd
 
 

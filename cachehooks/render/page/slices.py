@@ -10,10 +10,10 @@ from cachehooks.cache.remedies import label_of
 from cachehooks.ledger.figures import MissRow, Usage
 from cachehooks.ledger.load import Ledger, Transcript
 from cachehooks.ledger.summary import token_classes
-from cachehooks.ledger.tally import Tally, tally_ledger, usage_of
+from cachehooks.ledger.tally import Tally, day_of, tally_ledger, usage_of
 from cachehooks.pricing.book import PriceBook
 from cachehooks.render.page.figures import Cause, Part, Slice
-from cachehooks.text import local_time, plain
+from cachehooks.text import plain
 
 
 class NumberedMiss(NamedTuple):
@@ -65,11 +65,6 @@ def whole_cut(ledger: Ledger, book: PriceBook, dearest_misses: list[MissRow]) ->
         transcript, call = missed[row.message_id]
         misses.append(NumberedMiss(number, row, transcript, call.model, day_of(call.at), row.subagent))
     return Cut(tally_ledger(ledger, book), misses)
-
-
-def day_of(moment: float) -> str:
-    """As a Tally has it."""
-    return local_time(moment, "%Y-%m-%d") if moment else "undated"
 
 
 def _tokens(usage: Usage) -> int:
