@@ -6,7 +6,8 @@ import sys
 import time
 import zlib
 
-from cachehooks.ledger.load import Transcript, load_ledger
+from cachehooks.ledger.load import load_ledger
+from cachehooks.ledger.transcript import Transcript
 from cachehooks.pricing.book import PriceBook
 from cachehooks.settings.schema import CompactWhenDue, Settings
 from cachehooks.whatif.bills import Bill, Bills

@@ -16,7 +16,8 @@ from cachehooks.breakdown.layout import fit, lay_out, sizes_by_call
 from cachehooks.breakdown.reported import ReportedPrefix
 from cachehooks.breakdown.things import UNPLACED, Thing, thing_of
 from cachehooks.cache.misses import Miss
-from cachehooks.ledger.load import Ledger, Transcript
+from cachehooks.ledger.load import Ledger
+from cachehooks.ledger.transcript import Transcript
 from cachehooks.pricing.book import PriceBook
 from cachehooks.system.json_text import read_json
 from cachehooks.system.workers import CAN_FORK, map_on_all_cores

@@ -11,7 +11,7 @@ from msgspec import Struct
 from cachehooks.breakdown.timeline import timeline_of
 from cachehooks.ledger.figures import CallRow
 from cachehooks.ledger.listings import call_rows
-from cachehooks.ledger.load import Transcript
+from cachehooks.ledger.transcript import Transcript
 from cachehooks.pricing.book import PriceBook
 
 

@@ -16,6 +16,10 @@ PING_PROMPT_TOKENS = 30
 UNKNOWN_PRICES = Tiers(USUAL_RATIOS, USUAL_RATIOS)
 
 
+def size_after_compaction(context: int, prefix: int) -> int:
+    return min(context, prefix + COMPACTED_TOKENS)
+
+
 class Stakes(NamedTuple):
     context: int
     prefix: int
@@ -30,7 +34,7 @@ class Stakes(NamedTuple):
 
     @property
     def after_compaction(self) -> int:
-        return min(self.context, self.prefix + COMPACTED_TOKENS)
+        return size_after_compaction(self.context, self.prefix)
 
     @property
     def rewrite(self) -> float:

@@ -37,9 +37,9 @@ class Session:
             entries, failures = scan_all([self.transcript])
             if failures:
                 raise UserError(plain(f"{self.transcript}: {failures[self.transcript]}."))
-            scan = entries[self.transcript].scan
-            self.id = session_id_of(self.transcript, scan.session_id)
-            self.calls = main_thread(scan.calls) or scan.calls
+            entry = entries[self.transcript]
+            self.id = session_id_of(self.transcript, entry.scan.session_id)
+            self.calls = main_thread(entry.calls()) or entry.calls()
         self.starts = FINGERPRINTS.of(self.id)
         self._numbers = {call.id: number for number, call in enumerate(self.calls, 1)}
 

@@ -7,9 +7,11 @@ from collections import defaultdict
 from cachehooks.cache.misses import Miss, extra_cost
 from cachehooks.cache.remedies import CASES, is_past, remedy_for
 from cachehooks.ledger.figures import Advice, Totals, Writes
-from cachehooks.ledger.load import Ledger, Transcript
+from cachehooks.ledger.load import Ledger
 from cachehooks.ledger.savings import hour_premium, saving_of, small_window_saving
-from cachehooks.ledger.tally import LONG_CONTEXT_TOKENS, Tally
+from cachehooks.ledger.sums import LONG_CONTEXT_TOKENS
+from cachehooks.ledger.tally import Tally
+from cachehooks.ledger.transcript import Transcript
 from cachehooks.pricing.book import PriceBook
 from cachehooks.system.client_settings import SMALL_WINDOW_TOKENS
 from cachehooks.text import counted, money, share, tokens
@@ -55,7 +57,7 @@ def _for_misses(group: Missed, row: Writes, ledger: Ledger, tallies: list[Tally]
 
 
 def _for_long_contexts(ledger: Ledger, tallies: list[Tally], book: PriceBook) -> Advice:
-    long_reads = sum(tally.rates.cost(read=tally.long_read) for tally in tallies if tally.rates)
+    long_reads = sum(tally.rates.cost(read=tally.sums.long_read) for tally in tallies if tally.rates)
     saved, compactions = small_window_saving(ledger, book)
     saved = min(saved, long_reads)  # the rest is misses, which have remedies of their own
     text = (

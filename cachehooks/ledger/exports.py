@@ -9,13 +9,16 @@ from sys import intern
 from typing import NamedTuple
 
 from cachehooks.cache.causes import from_calls
+from cachehooks.cache.clock import prefix_size
 from cachehooks.cache.health import find_failures
 from cachehooks.cache.misses import Explanation, Miss
 from cachehooks.cache.remedies import CASES, LABELS
+from cachehooks.ledger.digest import digest_of
 from cachehooks.ledger.export_files import Cells, NotAnExport, read_cells
 from cachehooks.ledger.figures import Problem
 from cachehooks.ledger.flags import DOUBLE_WRITE_FLAG, bits_of
 from cachehooks.ledger.index import Entry
+from cachehooks.ledger.transcript import Transcript
 from cachehooks.pricing.book import PriceBook
 from cachehooks.settings.schema import Settings
 from cachehooks.transcript import calls as marks
@@ -45,12 +48,6 @@ class Record(NamedTuple):
     call: Call
     miss: Miss | None
     is_detailed: bool  # releases up to 0.1.0 wrote no flags and no evidence
-
-
-class Exported(NamedTuple):
-    path: str
-    origin: Origin
-    entry: Entry
 
 
 def identity(call: Call) -> tuple[str, int]:
@@ -131,7 +128,7 @@ def _completeness(record: Record) -> tuple[int, bool]:
     return record.call.total, record.is_detailed
 
 
-def _entry(origin: Origin, records: list[Record]) -> Entry:
+def _transcript(origin: Origin, records: list[Record]) -> Transcript:
     calls = sorted((record.call for record in records), key=lambda call: call.at)
     misses = {record.call.id: record.miss for record in records if record.miss}
     for previous, call in with_previous(calls) if misses else ():
@@ -141,7 +138,11 @@ def _entry(origin: Origin, records: list[Record]) -> Entry:
                 _explain_by_rows(miss, previous, call)
     threads = {call.thread: Thread(call.thread) for call in calls if call.thread}
     scan = Scan(calls, sidechains=threads, folder=origin.project, session_id=origin.session_id)
-    return Entry("", (0, 0, 0, 0), 0, scan, list(misses.values()), find_failures(calls, misses), [])
+    entry = Entry("", (0, 0, 0, 0), 0, scan, list(misses.values()), find_failures(calls, misses), [])
+    transcript = Transcript(records[0].path, entry, digest_of(calls, misses, entry.failures, prefix_size(calls[0])))
+    transcript.session_id, transcript.agent, transcript.project, transcript.label = origin
+    transcript.is_export, transcript.is_subagent, transcript.folder = True, bool(origin.agent), origin.project
+    return transcript
 
 
 def _explain_by_rows(miss: Miss, previous: Call, call: Call) -> None:
@@ -170,7 +171,7 @@ def read_exports(paths: Iterable[str], named: Iterable[str], problems: list[Prob
     return best
 
 
-def as_transcripts(records: Iterable[Record]) -> Iterator[Exported]:
+def as_transcripts(records: Iterable[Record]) -> Iterator[Transcript]:
     groups, ids = defaultdict(list), set()
     for record in records:
         if record.call.id in ids:
@@ -180,4 +181,4 @@ def as_transcripts(records: Iterable[Record]) -> Iterator[Exported]:
         ids.add(record.call.id)
         groups[record.origin].append(record)
     for origin, group in groups.items():
-        yield Exported(group[0].path, origin, _entry(origin, group))
+        yield _transcript(origin, group)

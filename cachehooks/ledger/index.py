@@ -5,16 +5,20 @@ from __future__ import annotations
 import contextlib
 import os
 import zlib
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO, Optional, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
+from cachehooks.cache.clock import prefix_size
 from cachehooks.cache.health import Failure, find_failures
 from cachehooks.cache.misses import Miss
 from cachehooks.evidence import find_misses
+from cachehooks.ledger.digest import Digest, digest_of
 from cachehooks.system import files
 from cachehooks.system.code_hash import code_hash
 from cachehooks.system.paths import state_path
+from cachehooks.transcript.calls import Call
 from cachehooks.transcript.lineage import Lineage
 from cachehooks.transcript.lines import line_numbers, open_transcript
 from cachehooks.transcript.scan import Scan
@@ -34,6 +38,23 @@ class Entry(msgspec.Struct, array_like=True):
     misses: list[Miss]
     failures: list[Failure]
     unreadable_lines: list[int]
+    digest: Optional[Digest] = None  # if there is a call
+    packed_calls: msgspec.Raw = msgspec.Raw()
+    packed_ids: msgspec.Raw = msgspec.Raw()
+
+    def pack_calls(self) -> None:
+        calls, self.scan.calls = self.scan.calls, []
+        self.packed_calls, self.packed_ids = _packed(calls), _packed([call.id for call in calls])
+
+    def calls(self) -> list[Call]:
+        """Unpacked into the scan on first use, since a report has enough in the digest."""
+        if self.packed_calls:
+            self.scan.calls = msgspec.msgpack.decode(self.packed_calls, type=list[Call])
+            self.packed_calls = self.packed_ids = msgspec.Raw()
+        return self.scan.calls
+
+    def ids(self) -> list[str]:
+        return msgspec.msgpack.decode(self.packed_ids) if self.packed_ids else [call.id for call in self.calls()]
 
 
 class Contents(msgspec.Struct, array_like=True):
@@ -51,6 +72,10 @@ _decode = msgspec.msgpack.Decoder(Entry).decode
 
 def stamp_of(status: os.stat_result) -> tuple[int, int, int, int]:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino % 2**63
+
+
+def _packed(value: object) -> msgspec.Raw:
+    return msgspec.Raw(msgspec.msgpack.encode(value))
 
 
 def _checksum(data: bytes | memoryview) -> bytes:
@@ -98,7 +123,7 @@ class Index:
         return packed
 
     def _write_items(self, path: str, stamp: tuple[int, int, int, int], items: Items) -> None:
-        self._write(path, ".items", Contents(ascii(path), stamp, msgspec.Raw(msgspec.msgpack.encode(items))))
+        self._write(path, ".items", Contents(ascii(path), stamp, _packed(items)))
 
     def stored(self, path: str) -> Entry | None:
         return self._read(path, "", Entry)
@@ -125,17 +150,21 @@ class Index:
             grown = old and stamp[0] > old.stamp[0] and stamp[3] == old.stamp[3]
             if not (old and grown and _sample(raw, old.scan.offset) == old.sampled):
                 old = None
-            scan = old.scan if old else Scan()
+            scan = replace(old.scan, calls=old.calls()) if old else Scan()
             if with_items:
                 self._write_items(path, stamp, _items_of(file, scan))
             else:
                 scan.read(file)
             sampled = _sample(raw, scan.offset)
         # An entry depends on its own file alone; the ledger looks again at what a fork copied.
-        misses = list(find_misses(scan.calls, Lineage(path, elders=()), old.misses if old else ()))
-        failures = find_failures(scan.calls, {miss.call_id: miss for miss in misses})
+        calls, misses = scan.calls, list(find_misses(scan.calls, Lineage(path, elders=()), old.misses if old else ()))
+        missed = {miss.call_id: miss for miss in misses}
+        failures = find_failures(calls, missed)
         lines = line_numbers(path, scan.unreadable[:NAMED_LINES]) if scan.unreadable else []
-        return self._write(path, "", Entry(ascii(path), stamp, sampled, scan, misses, failures, lines))
+        digest = digest_of(calls, missed, failures, prefix_size(calls[0])) if calls else None
+        entry = Entry(ascii(path), stamp, sampled, scan, misses, failures, lines, digest)
+        entry.pack_calls()
+        return self._write(path, "", entry)
 
 
 def _items_of(file: BinaryIO, scan: Scan) -> Items:

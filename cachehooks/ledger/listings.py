@@ -13,8 +13,9 @@ from cachehooks.cache.misses import Explanation, Miss, extra_cost
 from cachehooks.cache.remedies import CASES, DOUBLE_WRITE, GATEWAY, remedy_for
 from cachehooks.ledger.figures import CallRow, LabelMisses, MissRow
 from cachehooks.ledger.flags import DOUBLE_WRITE_FLAG, words_of
-from cachehooks.ledger.load import Ledger, Transcript
+from cachehooks.ledger.load import Ledger
 from cachehooks.ledger.savings import saving_of
+from cachehooks.ledger.transcript import Transcript
 from cachehooks.pricing.book import PriceBook
 from cachehooks.text import utc_time
 from cachehooks.transcript import calls as marks

@@ -4,31 +4,27 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import accumulate
 from operator import attrgetter
 from typing import NamedTuple
 
-from cachehooks.cache.health import Failure
-from cachehooks.cache.misses import Miss
 from cachehooks.errors import UserError
-from cachehooks.evidence import explain
 from cachehooks.ledger.export_files import TABLE_SUFFIXES, is_export
 from cachehooks.ledger.figures import Problem
-from cachehooks.ledger.index import Entry, Index
 from cachehooks.ledger.scanning import Progress, scan_all
+from cachehooks.ledger.transcript import Transcript
 from cachehooks.system.files import stamp
 from cachehooks.system.host import client_version
 from cachehooks.system.versions import version_number
 from cachehooks.text import folder_name, plain
 from cachehooks.transcript import calls as marks
-from cachehooks.transcript.calls import ID_SUFFIX, SHORTEST_API_ID, Call, with_previous
-from cachehooks.transcript.find import SUFFIX, file_stem, is_subagent_file, resolve, session_id_of, transcripts_under
-from cachehooks.transcript.lineage import Lineage, seniority
-from cachehooks.transcript.session import Session
+from cachehooks.transcript.calls import ID_SUFFIX, SHORTEST_API_ID, Call
+from cachehooks.transcript.find import SUFFIX, resolve, transcripts_under
+from cachehooks.transcript.lineage import Lineage
 
 USAGE_FIELDS = Call.__struct_fields__[Call.__struct_fields__.index("ttl") :]
-_id = attrgetter("id")
+SPARING_FROM_CALLS = 50_000  # below this, the memory is not worth the time
 
 
 class Scope(NamedTuple):
@@ -38,59 +34,6 @@ class Scope(NamedTuple):
 
 
 EVERYTHING = Scope()
-
-
-class Transcript:
-    def __init__(self, path: str, entry: Entry) -> None:
-        scan = entry.scan
-        self.path = path
-        self.is_subagent = is_subagent_file(path)
-        self.agent = file_stem(path) if self.is_subagent else ""
-        self.session_id = session_id_of(path, scan.session_id)
-        self.folder = scan.folder or os.path.dirname(path)
-        self.project = folder_name(self.folder)
-        self.label = ""  # who or which machine, if it was read from an export that says so
-        self.is_export = False  # then it has no items
-        self.failures = entry.failures
-        self.stamp = entry.stamp
-        self.endings = {"": scan.main, **scan.sidechains}  # what followed each thread's last call
-        self.all_calls = scan.calls  # also those copied from another file or outside the scope
-        self.calls = scan.calls
-        self.misses = {miss.call_id: miss for miss in entry.misses}
-        self.seniority = seniority(path, scan.calls[0], scan.first_session_id, scan.calls[-1])
-
-    def keep(self, calls: list[Call]) -> None:
-        kept = set(map(_id, calls))
-        self.calls, self.misses = calls, {key: miss for key, miss in self.misses.items() if key in kept}
-
-    def missed_calls(self) -> Iterator[tuple[Call, Miss]]:
-        if self.misses:
-            yield from ((call, self.misses[call.id]) for call in self.calls if call.id in self.misses)
-
-    def failed_calls(self) -> list[tuple[Failure, Call]]:
-        by_id = {failure.call_id: failure for failure in self.failures}
-        return [(by_id[call.id], call) for call in self.calls if call.id in by_id] if by_id else []
-
-    def pairs(self) -> Iterator[tuple[Call, Call]]:
-        """Each own call after the one before it, which may be a copy."""
-        own = set(map(_id, self.calls))
-        return (pair for pair in with_previous(self.all_calls) if pair[1].id in own)
-
-    def sessions(self) -> dict[str, Session]:
-        """Each thread, whole. The items are read on each call, so that only one transcript's are in memory."""
-        items = {} if self.is_export else Index().items(self.path, self.stamp)
-        sessions: dict[str, Session] = {}
-        for call in self.all_calls:
-            if call.thread not in sessions:
-                sessions[call.thread] = items.get(call.thread) or Session([], [])
-            sessions[call.thread].calls.append(call)
-        return sessions
-
-    def explain_again(self, lineage: Lineage, after: Container[str] | None = None) -> None:
-        """The index explains misses from this file alone, which falls short after a call that a fork copied."""
-        for previous, call in self.pairs() if self.misses else ():
-            if (miss := self.misses.get(call.id)) and (after is None or previous.id in after):
-                miss.why = miss.why if miss.cause == "model_switch" else explain(previous, call, lineage)
 
 
 class Ledger(NamedTuple):
@@ -103,7 +46,7 @@ class Ledger(NamedTuple):
 
     @property
     def calls(self) -> int:
-        return sum(len(transcript.calls) for transcript in self.transcripts)
+        return sum(transcript.count for transcript in self.transcripts)
 
 
 def load_ledger(
@@ -126,18 +69,20 @@ def load_ledger(
             problems.append(Problem(path, "unreadable", len(entry.scan.unreadable), entry.unreadable_lines))
         if entry.scan.unfinished:
             problems.append(Problem(path, "the last line is unfinished", 1))
-    transcripts = [Transcript(path, entry) for path, entry in entries.items() if entry.scan.calls]
+    transcripts = [Transcript(path, entry, entry.digest) for path, entry in entries.items() if entry.digest]
+    is_large = sum(transcript.count for transcript in transcripts) > SPARING_FROM_CALLS
     # A subagent's own file has all of its calls, and a session's progress rows only copies of some.
     transcripts.sort(key=lambda transcript: (not transcript.is_subagent, transcript.seniority))
     for transcript in transcripts:
+        transcript.spares_memory = is_large
         if transcript.path in named:  # its parent may not be among the files read
             transcript.explain_again(Lineage(transcript.path))
     counted = _deduplicate(transcripts)
     _name_projects(transcripts)
     if exports:
         transcripts += _from_exports(list(exports), named, transcripts, problems)
-    versions = {transcript.all_calls[-1].version for transcript in transcripts} | {client_version()}
-    in_scope = [transcript for transcript in _in_scope(transcripts, scope) if transcript.calls]
+    versions = {transcript.version for transcript in transcripts} | {client_version()}
+    in_scope = [transcript for transcript in _in_scope(transcripts, scope) if transcript.count]
     files = {transcript.path for transcript in in_scope} if scope.project else entries
     uncounted = {
         key: at
@@ -161,16 +106,12 @@ def _from_exports(
     """The calls that no transcript has. A transcript takes the label under which its own were exported."""
     from cachehooks.ledger.exports import as_transcripts, identity, read_exports
 
-    records, made = read_exports(paths, named, problems), []
+    records = read_exports(paths, named, problems)
     for transcript in read:
         for call in transcript.calls:
             if record := records.pop(identity(call), None):
                 transcript.label = transcript.label or record.origin.label
-    for path, origin, entry in as_transcripts(records.values()):
-        made.append(transcript := Transcript(path, entry))
-        transcript.session_id, transcript.agent, transcript.project, transcript.label = origin
-        transcript.is_export, transcript.is_subagent, transcript.folder = True, bool(origin.agent), origin.project
-    return made
+    return list(as_transcripts(records.values()))
 
 
 def _is_a_copy(call: Call, original: Call) -> bool:
@@ -182,7 +123,7 @@ def _deduplicate(transcripts: list[Transcript]) -> Container[str]:
     """Leaves each call to the first transcript that has it, and returns their ids."""
     owners: dict[str, Transcript] = {}
     for transcript in transcripts:
-        ids = dict.fromkeys(map(_id, transcript.calls), transcript)
+        ids = dict.fromkeys(transcript.ids(), transcript)
         if owners.keys().isdisjoint(ids):
             owners.update(ids)
             continue
@@ -196,9 +137,10 @@ def _deduplicate(transcripts: list[Transcript]) -> Container[str]:
                 original.marks &= copy.marks | ~marks.UNFINISHED
                 for field in USAGE_FIELDS:
                     setattr(original, field, getattr(copy, field))
+                owners[copy.id].forget_digest()
         transcript.keep([call for call in transcript.calls if call.id not in owners])
         transcript.explain_again(Lineage(transcript.path, [elder.path for elder in elders]), after=owners)
-        owners.update(dict.fromkeys(map(_id, transcript.calls), transcript))
+        owners.update(dict.fromkeys(transcript.ids(), transcript))
     return owners
 
 
@@ -224,7 +166,8 @@ def _in_scope(transcripts: list[Transcript], scope: Scope) -> list[Transcript]:
         transcripts = _of_project(transcripts, scope.project)
     if scope.since or scope.until < float("inf"):
         for transcript in transcripts:
-            transcript.keep([call for call in transcript.calls if scope.since <= call.at < scope.until])
+            if transcript.count:
+                transcript.keep_between(scope.since, scope.until)
     return transcripts
 
 

@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-from cachehooks.cache.clock import prefix_size
 from cachehooks.cache.misses import Miss, extra_cost
 from cachehooks.cache.remedies import CASES
-from cachehooks.cache.stakes import REREAD_TOKENS, UNKNOWN_PRICES, Stakes
-from cachehooks.ledger.load import Ledger, Transcript
+from cachehooks.cache.stakes import UNKNOWN_PRICES, Stakes
+from cachehooks.ledger.load import Ledger
 from cachehooks.ledger.tally import Tally
+from cachehooks.ledger.transcript import Transcript
 from cachehooks.pricing.book import PriceBook
 from cachehooks.settings.schema import KeepWarm, Warn
-from cachehooks.system.client_settings import COMPACTS_BELOW_WINDOW, SMALL_WINDOW_TOKENS
-from cachehooks.transcript import calls as marks
 from cachehooks.transcript.calls import TTL_5M, Call
-
-
-def _stakes(context: int, call: Call, transcript: Transcript, book: PriceBook) -> Stakes:
-    tiers = book.tiers(call.model, call.marks) or UNKNOWN_PRICES
-    return Stakes(context, prefix_size(transcript.all_calls[0]), call.ttl or TTL_5M, tiers)
 
 
 def saving_of(call: Call, miss: Miss, transcript: Transcript, book: PriceBook) -> float:
     """For one miss, at the usual ratios if its model has no price. A longer TTL has a further cost: `hour_premium`."""
-    means, stakes = CASES[miss.why.case].means, _stakes(call.first_read + miss.lost, call, transcript, book)
+    means, tiers = CASES[miss.why.case].means, book.tiers(call.model, call.marks) or UNKNOWN_PRICES
+    stakes = Stakes(call.first_read + miss.lost, transcript.prefix, call.ttl or TTL_5M, tiers)
     extra = extra_cost(miss.lost, call, stakes.rates)
     if means == "compaction":
         kept = max(0, stakes.after_compaction - call.first_read)
@@ -37,28 +31,24 @@ def saving_of(call: Call, miss: Miss, transcript: Transcript, book: PriceBook) -
 
 def hour_premium(tallies: list[Tally], rescued: list[tuple[Call, Miss]], subagents: bool, book: PriceBook) -> float:
     """What the 1h price adds to the 5m writes that would be left."""
-    groups = [(t.rates, t.write - t.write_1h) for t in tallies if t.subagent == subagents]
+    groups = [(t.rates, t.sums.write - t.sums.write_1h) for t in tallies if t.subagent == subagents]
     groups += [(book.for_call(call), -min(miss.lost, call.write - call.write_1h)) for call, miss in rescued]
     return sum(rates.cost(0, count, count) - rates.cost(0, count) for rates, count in groups if rates)
 
 
 def small_window_saving(ledger: Ledger, book: PriceBook) -> tuple[float, int]:
     """(dollars, compactions) had the client compacted at a 200k window, reading some files again after each."""
-    limit, saved, count = SMALL_WINDOW_TOKENS - COMPACTS_BELOW_WINDOW, 0.0, 0
+    saved, count = 0.0, 0
     for transcript in ledger.transcripts:
-        if transcript.failures or max([call.context for call in transcript.calls]) <= SMALL_WINDOW_TOKENS:
-            continue
-        removed, size = 0, 0
-        for call in transcript.calls:
-            if call.thread != transcript.calls[0].thread or not (rates := book.for_call(call)):
-                continue
-            removed = 0 if call.marks & marks.COMPACTED else max(0, removed - max(0, size - call.context))
-            size, is_warm = min(size, call.context), call.id not in transcript.misses
-            if size - removed > limit:
-                stakes = _stakes(size - removed, call, transcript, book)
-                left = stakes.after_compaction + REREAD_TOKENS
-                saved -= stakes.summary(is_warm) + is_warm * rates.miss_cost(left, stakes.ttl)
-                removed, count = size - left, count + 1
-            saved += rates.cost(read=removed) if is_warm else rates.write_cost(removed, call.ttl)
-            size = call.context
+        effect = transcript.digest.small_window
+        for compaction in effect.compactions:
+            model, context, surcharges = compaction.key
+            if tiers := book.tiers(model, surcharges):
+                stakes = Stakes(compaction.context, transcript.prefix, compaction.ttl, tiers)
+                rewrite = tiers.at(context).miss_cost(compaction.left, compaction.ttl) if compaction.is_warm else 0
+                saved, count = saved - stakes.summary(compaction.is_warm) - rewrite, count + 1
+        for key, tokens in effect.spared_reads.items():
+            saved += rates.cost(read=tokens) if (rates := book.rates(*key)) else 0
+        for (key, ttl), tokens in effect.spared_writes.items():
+            saved += rates.write_cost(tokens, ttl) if (rates := book.rates(*key)) else 0
     return saved, count

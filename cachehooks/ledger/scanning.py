@@ -10,11 +10,9 @@ from functools import partial
 
 from cachehooks.ledger.index import Entry, Index, stamp_of, unpack
 from cachehooks.system.workers import map_on_all_cores
-from cachehooks.transcript.calls import share_equal_values
 
 PARALLEL_FROM_BYTES = 32 * 2**20
 BATCH_BYTES = 8 * 2**20
-SPARING_FROM_CALLS = 50_000  # below this, the memory is not worth the time
 
 Progress = Callable[[int, int], None]  # bytes done, bytes in all
 Batch = list[tuple[int, str]]  # bytes to read, path
@@ -53,14 +51,6 @@ def scan_all(
     entries: dict[str, Entry] = {}
     failures: dict[str, str] = {}
     pending: Batch = []
-    calls = 0
-
-    def keep(path: str, entry: Entry) -> None:
-        nonlocal calls
-        entries[path], calls = entry, calls + len(entry.scan.calls)
-        if calls > SPARING_FROM_CALLS:
-            share_equal_values(entry.scan.calls)
-
     for path in paths:
         try:
             status = os.stat(path)
@@ -71,7 +61,7 @@ def scan_all(
         if not stat.S_ISREG(status.st_mode):
             failures[path] = "not a regular file"
         elif entry and entry.stamp == stamp_of(status) and (not with_items or index.stored_items(path, entry.stamp)):
-            keep(path, entry)
+            entries[path] = entry
         else:
             appended = status.st_size - entry.scan.offset if entry and not with_items else 0
             pending.append((appended if appended > 0 else status.st_size, path))
@@ -86,7 +76,7 @@ def scan_all(
             if isinstance(result, str):
                 failures[path] = result
             else:
-                keep(path, unpack(result))
+                entries[path] = unpack(result)
         if progress:
             progress(done, total)
     return entries, failures

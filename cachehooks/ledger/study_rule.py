@@ -19,6 +19,7 @@ def apply_study_rule(ledger: Ledger) -> None:
             for previous, call in transcript.pairs()
             if call.write > BREAK_TOKENS and call.write > BREAK_SHARE * previous.context
         }
+        transcript.forget_digest()
 
 
 def _explanation(previous: Call, call: Call) -> Explanation:

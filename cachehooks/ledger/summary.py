@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from collections import Counter, defaultdict
 from operator import attrgetter
 
@@ -9,6 +10,7 @@ from msgspec.structs import asdict
 
 from cachehooks.cache.remedies import ORDINARY_WRITES, label_of
 from cachehooks.ledger.advice import advise
+from cachehooks.ledger.digest import CONTEXT_TYPE, NOT_GROWTH
 from cachehooks.ledger.figures import (
     ContextSizes,
     Group,
@@ -29,22 +31,18 @@ from cachehooks.pricing.book import PriceBook
 from cachehooks.text import utc_time
 from cachehooks.transcript import calls as marks
 
-LACKING = marks.UNFINISHED | marks.COMPACTED | marks.TRIMMED
-NOT_GROWTH = marks.FIRST | marks.COMPACTED | marks.SKILL
-
 
 def summarise(ledger: Ledger, book: PriceBook, dearest: int | None) -> Summary:
     tallies, misses = tally_ledger(ledger, book), miss_rows(ledger, book)
     by_session = grouped(tallies, attrgetter("transcript.session_id"))
     unpriced_models = sorted({tally.model for tally in tallies if not tally.rates})
-    all_marks = Counter([call.marks & LACKING for transcript in ledger.transcripts for call in transcript.calls])
     totals = Totals(
         **asdict(usage_of(tallies)),
         sessions=len(by_session),
         unpriced_models=unpriced_models,
-        unfinished_calls=sum(count for bits, count in all_marks.items() if bits & marks.UNFINISHED),
+        unfinished_calls=sum(transcript.digest.unfinished_calls for transcript in ledger.transcripts),
         uncounted_calls=ledger.uncounted_calls,
-        unlogged_compactions=sum(n for bits, n in all_marks.items() if bits & ~marks.UNFINISHED == marks.COMPACTED),
+        unlogged_compactions=sum(transcript.digest.unlogged_compactions for transcript in ledger.transcripts),
     )
     classes = token_classes(tallies, totals)
     writes = _writes(ledger, book, misses, totals, classes[1].usd)
@@ -81,7 +79,7 @@ def _breakdown(groups: dict[str, list[Tally]]) -> list[Group]:
 
 
 def token_classes(tallies: list[Tally], totals: Usage) -> list[TokenClass]:
-    priced = [(tally, tally.rates) for tally in tallies if tally.rates]
+    priced = [(tally.sums, tally.rates) for tally in tallies if tally.rates]
     classes = (
         ("cache_read", totals.cache_read_tokens, sum(rates.cost(read=t.read) for t, rates in priced)),
         ("cache_write", totals.cache_write_tokens, sum(rates.cost(0, t.write, t.write_1h) for t, rates in priced)),
@@ -100,13 +98,13 @@ def _median(ordered: list[int]) -> float | None:
 
 
 def _context(ledger: Ledger) -> ContextSizes:
-    sizes = sorted([call.context for transcript in ledger.transcripts for call in transcript.calls])
+    sizes = sorted(array(CONTEXT_TYPE, b"".join(transcript.digest.contexts for transcript in ledger.transcripts)))
     p90 = sizes[-(-len(sizes) * 9 // 10) - 1] if sizes else None
     return ContextSizes(_ratio(sum(sizes), len(sizes)), _median(sizes), p90)
 
 
 def _prefix(ledger: Ledger) -> Prefix:
-    firsts = [t.calls[0] for t in ledger.transcripts if not t.is_subagent]
+    firsts = [t.digest.first for t in ledger.transcripts if not t.is_subagent]
     firsts = [call for call in firsts if call.marks & marks.FIRST and not call.thread]
     return Prefix(
         starts=len(firsts),
@@ -123,7 +121,7 @@ def _writes(
     events, written, usd = Counter[str](), Counter[str](), defaultdict[str, float](float)
     for transcript in ledger.transcripts:
         missed = transcript.misses
-        for call in [call for call in transcript.calls if call.marks & NOT_GROWTH or call.id in missed]:
+        for call in [call for call in transcript.digest.notable if call.marks & NOT_GROWTH or call.id in missed]:
             miss = missed.get(call.id)
             cause, count = (miss.cause, min(miss.lost, call.write)) if miss else (ordinary_cause(call), call.write)
             events[cause] += 1
@@ -156,7 +154,7 @@ def _writes(
 
 def _sessions(by_session: dict[str, list[Tally]], most: int | None) -> list[SessionRow]:
     def weight(session_id: str) -> tuple[float, int]:
-        return sum(t.usd for t in by_session[session_id]), sum(t.read for t in by_session[session_id])
+        return sum(t.usd for t in by_session[session_id]), sum(t.sums.read for t in by_session[session_id])
 
     rows = []
     for session_id in sorted(by_session, key=weight, reverse=True)[:most]:
@@ -165,7 +163,7 @@ def _sessions(by_session: dict[str, list[Tally]], most: int | None) -> list[Sess
             SessionRow(
                 session_id=session_id,
                 project=transcripts[0].project,
-                started_at=utc_time(min(transcript.calls[0].at for transcript in transcripts)),
+                started_at=utc_time(min(transcript.digest.first.at for transcript in transcripts)),
                 misses=sum(len(transcript.misses) for transcript in transcripts),
                 label=transcripts[0].label,
                 **asdict(usage_of(by_session[session_id])),

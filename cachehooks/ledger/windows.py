@@ -11,7 +11,7 @@ from typing import NamedTuple
 from cachehooks.cache.misses import extra_cost
 from cachehooks.ledger.figures import Slice, WindowReport
 from cachehooks.ledger.load import Ledger
-from cachehooks.ledger.tally import QUARTER_HOUR
+from cachehooks.ledger.sums import QUARTER_HOUR
 from cachehooks.pricing.book import PriceBook
 from cachehooks.pricing.rates import USUAL_RATIOS
 from cachehooks.state.quota import WINDOWS, Reading, current_reading

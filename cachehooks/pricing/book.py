@@ -26,11 +26,27 @@ FAST_FACTORS = {
 }
 PRICED_ALIKE = {"claude-mythos-5": "claude-fable-5", "claude-mythos-5-1": "claude-fable-5-1"}
 SURCHARGES = FAST | US_ONLY
+RateKey = tuple[str, int, int]  # the arguments of PriceBook.rates
 
 
 @cache
 def snapshot() -> dict[str, Any]:
     return read_object(os.path.join(os.path.dirname(__file__), "snapshot.json"))
+
+
+@cache
+def _tier_starts() -> list[int]:
+    """The context sizes at which some model's rates change, largest first."""
+    limits = {entry["long_above"] for entry in snapshot()["models"].values() if "long_above" in entry}
+    return sorted((limit + 1 for limit in limits), reverse=True)
+
+
+def rate_key(call: Call) -> RateKey:
+    """Calls with one key have the same rates, in any price book."""
+    for start in _tier_starts():
+        if call.context >= start:
+            return call.model, start, call.marks & SURCHARGES
+    return call.model, 0, call.marks & SURCHARGES
 
 
 def _rates_of(price: Price) -> Rates:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from cachehooks.ledger.load import Transcript
-from cachehooks.ledger.tally import NO_TOKENS
+from cachehooks.ledger.sums import NO_TOKENS
+from cachehooks.ledger.transcript import Transcript
 from cachehooks.pricing.book import PriceBook
 from cachehooks.whatif.policies import CLIENT_ALONE, Parameters
 from cachehooks.whatif.replay import Replay, Taken

@@ -7,9 +7,9 @@ from math import log
 from operator import mul
 from statistics import median
 
-from cachehooks.cache.clock import prefix_size
 from cachehooks.cache.stakes import Stakes
-from cachehooks.ledger.load import Ledger, Transcript
+from cachehooks.ledger.load import Ledger
+from cachehooks.ledger.transcript import Transcript
 from cachehooks.pricing.book import PriceBook
 from cachehooks.transcript import calls as marks
 from cachehooks.transcript.calls import TTL_5M, Call, main_thread
@@ -54,7 +54,7 @@ def project_session(ledger: Ledger, book: PriceBook, session_id: str | None) -> 
         return None
     steps = [max(0, b.context - a.context) for a, b in zip(calls, calls[1:]) if not b.marks & marks.COMPACTED]
     growth, output = sum(steps) / max(1, len(steps)), sum(call.output for call in calls) / len(calls)
-    stakes = Stakes(last.context + last.output, prefix_size(transcript.all_calls[0]), last.ttl or TTL_5M, tiers)
+    stakes = Stakes(last.context + last.output, transcript.prefix, last.ttl or TTL_5M, tiers)
 
     def turns(context: int) -> float:
         sizes = (context + growth * turn for turn in range(NEXT_TURNS))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cachehooks.cache.clock import Clock, clock_after
 from cachehooks.cache.stakes import REREAD_TOKENS, Stakes
-from cachehooks.ledger.tally import TokenSums, sum_tokens
+from cachehooks.ledger.sums import TokenSums, sum_tokens
 from cachehooks.policy import clearing, due, planner
 from cachehooks.policy.burden import Burden, is_after_summary, no_burden
 from cachehooks.policy.pause import CLIENT_COMPACTS_BEFORE_EXPIRY, Action, Client, Pause, Watch

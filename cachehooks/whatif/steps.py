@@ -14,8 +14,8 @@ from msgspec import Struct
 from cachehooks.cache.clock import prefix_size
 from cachehooks.cache.misses import Miss, shrinkage
 from cachehooks.cache.stakes import Stakes
-from cachehooks.ledger.load import Transcript
-from cachehooks.ledger.tally import NO_TOKENS, TokenSums, sum_tokens
+from cachehooks.ledger.sums import NO_TOKENS, TokenSums, sum_tokens
+from cachehooks.ledger.transcript import Transcript
 from cachehooks.policy import planner
 from cachehooks.policy.pause import CLIENT_COMPACTS_FROM_TOKENS
 from cachehooks.pricing.book import PriceBook

@@ -6,7 +6,7 @@ from collections import defaultdict
 from copy import copy
 
 from cachehooks.breakdown.charges import Charges, charge_transcript
-from cachehooks.ledger.tally import day_of
+from cachehooks.ledger.sums import day_of
 from cachehooks.pricing.book import PriceBook
 from cachehooks.render.page.slices import Cut
 from cachehooks.text import plain

@@ -7,7 +7,7 @@ from collections import defaultdict
 
 from cachehooks.ledger.figures import MissRow
 from cachehooks.ledger.load import Ledger
-from cachehooks.ledger.tally import day_of
+from cachehooks.ledger.sums import day_of
 from cachehooks.pricing.book import PriceBook
 from cachehooks.render.page.figures import Hour
 from cachehooks.render.page.timelines import call_usd

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from copy import copy
 
-from cachehooks.ledger.load import Ledger, Transcript
+from cachehooks.ledger.load import Ledger
+from cachehooks.ledger.transcript import Transcript
 from cachehooks.pricing.book import PriceBook
 from cachehooks.render.page.figures import PolicyFigures, Replayed, SessionSaving, Shortening, steps
 from cachehooks.render.page.policies import policy_figures, why_not_compared

@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from cachehooks.cache.remedies import label_of
 from cachehooks.ledger.figures import MissRow, Usage
-from cachehooks.ledger.load import Ledger, Transcript
+from cachehooks.ledger.load import Ledger
 from cachehooks.ledger.summary import token_classes
-from cachehooks.ledger.tally import Tally, day_of, tally_ledger, usage_of
+from cachehooks.ledger.sums import day_of
+from cachehooks.ledger.tally import Tally, tally_ledger, usage_of
+from cachehooks.ledger.transcript import Transcript
 from cachehooks.pricing.book import PriceBook
 from cachehooks.render.page.figures import Cause, Part, Slice
 from cachehooks.text import plain

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from cachehooks.ledger.listings import ordinary_cause
-from cachehooks.ledger.load import Transcript
+from cachehooks.ledger.transcript import Transcript
 from cachehooks.pricing.book import PriceBook
 from cachehooks.render.page.figures import Gap, PlacedMiss, Timeline, steps
 from cachehooks.text import duration, plain
