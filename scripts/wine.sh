@@ -8,9 +8,14 @@ user='Zoë Łuk 李' # letters inside and outside the code page
 python_folder="$folder/prefix/drive_c/users/$user/Python"
 site="$python_folder/Lib/site-packages"
 
+# With addresses drawn at random, one start in 4,000 of Debian's Wine finds its heap on a page that Windows needs.
+# Some containers forbid turning that off.
+launcher=(env)
+if setarch -R true 2>/dev/null; then launcher=(setarch -R env); fi
+
 # Wine passes its environment on to Windows, and links folders of $HOME into the prefix. The locale gives code page 1252.
 in_prefix() {
-  env -i HOME="$folder" PATH="$PATH" LANG=C.UTF-8 WINEPREFIX="$folder/prefix" WINEDEBUG=-all \
+  "${launcher[@]}" -i HOME="$folder" PATH="$PATH" LANG=C.UTF-8 WINEPREFIX="$folder/prefix" WINEDEBUG=-all \
     WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe=' "$@"
 }
 
