@@ -2,6 +2,8 @@
 
 import sys
 
+ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000  # more than the imports make
+
 
 def main() -> None:
     if sys.argv[1:] == ["statusline"]:  # it has a time budget that importing click would spend
@@ -9,9 +11,15 @@ def main() -> None:
 
         segment.main()
         return
+    import gc
+
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     from cachehooks.cli import group
 
-    group.main()
+    try:
+        group.main()
+    finally:
+        gc.freeze()  # spares the collections at exit
 
 
 if __name__ == "__main__":

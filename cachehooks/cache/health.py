@@ -13,7 +13,7 @@ from cachehooks.pricing.book import PriceBook
 from cachehooks.pricing.models import is_claude
 from cachehooks.text import counted, money, tokens
 from cachehooks.transcript import calls as marks
-from cachehooks.transcript.calls import Call, with_previous
+from cachehooks.transcript.calls import SMALLEST_LOSS, Call, with_previous
 
 FEWEST_FAILURES, SMALLEST_SHARE, LONGEST_CHANCE_RUN = 3, 0.4, 5
 UNEXPLAINED = ("matched", "changed_on_the_way", "server_reason", "no_evidence")
@@ -60,8 +60,12 @@ def _failure(previous: Call, call: Call, miss: Miss | None) -> Failure | None:
     return None
 
 
-def find_failures(calls: Iterable[Call], misses: Mapping[str, Miss]) -> list[Failure]:
+def find_failures(calls: list[Call], misses: Mapping[str, Miss]) -> list[Failure]:
     """A few scattered ones are chance. They count where they are much of a thread, or come in a long run."""
+    suspects = sum(miss.why.case in UNEXPLAINED for miss in misses.values())
+    suspects += len([call for call in calls if call.context - call.cached >= SMALLEST_LOSS])
+    if suspects < FEWEST_FAILURES:
+        return []
     threads: dict[str, list[Failure | None]] = defaultdict(list)
     for previous, call in with_previous(calls):
         miss = misses.get(call.id)

@@ -46,7 +46,9 @@ def is_rebuild(previous: Call, call: Call) -> bool:
 
 def lost_tokens(previous: Call, call: Call) -> int:
     """The cached tokens that the call did not read; 0 unless that makes it a miss."""
-    cached = previous.cached if previous.cached < call.first_context else call.first_context
+    if call.first_read >= previous.cached:  # as nearly all do
+        return 0
+    cached = min(previous.cached, call.first_context)
     lost = cached - call.first_read
     return lost if is_loss(lost, cached) and not is_rebuild(previous, call) else 0
 

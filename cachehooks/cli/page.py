@@ -33,7 +33,7 @@ INPUT_SUFFIXES = (".jsonl", ".ndjson", *TABLE_SUFFIXES)  # of transcripts and ex
 class PageOptions(NamedTuple):
     """What `report` was asked for. The filters are in `ledger.scope`."""
 
-    target: Path
+    target: str
     paths: Sequence[str]
     rule: str
     price_as: str | None
@@ -43,7 +43,7 @@ class PageOptions(NamedTuple):
 
 def write_page(ledger: Ledger, book: PriceBook, settings: Settings, options: PageOptions) -> Summary:
     """Also called when no call matches. Returns the summary, for --json."""
-    target, now = options.target, time.time()
+    target, now = Path(options.target), time.time()
     if target.suffix.lower() in INPUT_SUFFIXES:
         raise UserError(f"--html would overwrite {plain(str(target))}. Name the page first: --html report.html PATH.")
     target.parent.stat()  # a mistyped folder fails now, and not after the work

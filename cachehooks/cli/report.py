@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from pathlib import Path
 
 import click
 
@@ -19,7 +18,7 @@ from cachehooks.ledger.windows import Window, window_report
 
 @click.command()
 @reads_ledger(items_up_to=SMALL_HISTORY_BYTES, passes_window=True)
-@click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Write one offline page to this file.")
+@click.option("--html", type=click.Path(dir_okay=False), help="Write one offline page to this file.")
 @paths_option
 @top_option
 @brief_option
@@ -29,7 +28,7 @@ from cachehooks.ledger.windows import Window, window_report
 def report(
     ledger: Ledger,
     window: Window | None,
-    html: Path | None,
+    html: str | None,
     with_paths: bool,
     top: int,
     brief: bool,

@@ -4,56 +4,54 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from cachehooks.cache.misses import Miss, extra_cost
 from cachehooks.cache.remedies import CASES, is_past, remedy_for
 from cachehooks.ledger.figures import Advice, Totals, Writes
+from cachehooks.ledger.listings import PricedMiss
 from cachehooks.ledger.load import Ledger
 from cachehooks.ledger.savings import hour_premium, saving_of, small_window_saving
 from cachehooks.ledger.sums import LONG_CONTEXT_TOKENS
 from cachehooks.ledger.tally import Tally
-from cachehooks.ledger.transcript import Transcript
 from cachehooks.pricing.book import PriceBook
 from cachehooks.system.client_settings import SMALL_WINDOW_TOKENS
 from cachehooks.text import counted, money, share, tokens
-from cachehooks.transcript.calls import Call
 
 MOST_ITEMS = 3
 SMALLEST_SHARE = 0.005
 SHARED_MEANS = {"main 1h": "in pauses and waits of under an hour, on the 5m TTL"}
-Missed = list[tuple[Call, Miss, Transcript]]
 
 
-def _by_remedy(ledger: Ledger) -> list[Missed]:
+def _by_remedy(ledger: Ledger, misses: list[PricedMiss]) -> list[list[PricedMiss]]:
     """Without the misses of broken caching, which has a finding of its own, and those that nothing would avoid."""
+    broken = {failure.call_id for transcript in ledger.transcripts for failure in transcript.failures}
+    avoidable = {
+        name for name, case in CASES.items() if case.means != "none" and not is_past(case, ledger.newest_version)
+    }
     groups = defaultdict(list)
-    for transcript in ledger.transcripts:
-        broken = {failure.call_id for failure in transcript.failures}
-        for call, miss in transcript.missed_calls():
-            case = CASES[miss.why.case]
-            if case.means != "none" and not is_past(case, ledger.newest_version) and call.id not in broken:
-                key = case.means if case.means in SHARED_MEANS else miss.why.case
-                groups[miss.cause, key, miss.why.name if "{name}" in case.remedy else ""].append(
-                    (call, miss, transcript)
-                )
+    for priced in misses:
+        why = priced.miss.why
+        if why.case in avoidable and priced.call.id not in broken:
+            case = CASES[why.case]
+            key = case.means if case.means in SHARED_MEANS else why.case
+            groups[why.cause, key, why.name if "{name}" in case.remedy else ""].append(priced)
     return list(groups.values())
 
 
-def _for_misses(group: Missed, row: Writes, ledger: Ledger, tallies: list[Tally], book: PriceBook) -> Advice:
-    why = group[0][1].why
+def _for_misses(group: list[PricedMiss], row: Writes, ledger: Ledger, tallies: list[Tally], book: PriceBook) -> Advice:
+    why, lost = group[0].miss.why, sum(item.miss.lost for item in group)
     case, remedy = CASES[why.case], remedy_for(why, ledger.newest_version)
     when = SHARED_MEANS.get(case.means, case.when)
     part = f"{'all' if len(group) == row.events else len(group)} {when}" if row.events > 1 else when
-    priced = [(call, miss, transcript, rates) for call, miss, transcript in group if (rates := book.for_call(call))]
+    priced = [item for item in group if item.extra_usd is not None]
     if not priced:
         fact = f"{row.label}: {counted(row.events, 'miss')} lost {tokens(row.lost_tokens)} tokens, {part}."
-        return Advice(why.cause, case.who, None, sum(miss.lost for _, miss, _ in group), f"{fact} {remedy}")
-    saved = sum(saving_of(call, miss, transcript, book) for call, miss, transcript, _ in priced)
+        return Advice(why.cause, case.who, None, lost, f"{fact} {remedy}")
+    saved = sum(saving_of(item.call, item.miss, item.transcript, book) for item in priced)
     if case.means in ("main 1h", "subagent 1h"):
-        saved -= hour_premium(tallies, [(call, miss) for call, miss, _ in group], case.means == "subagent 1h", book)
+        saved -= hour_premium(tallies, [(item.call, item.miss) for item in group], case.means == "subagent 1h", book)
     if len(group) < row.events:
-        part += f" ({money(sum(extra_cost(miss.lost, call, rates) for call, miss, _, rates in priced))} of it)"
+        part += f" ({money(sum(item.extra_usd or 0 for item in priced))} of it)"
     fact = f"{row.label}: {counted(row.events, 'miss')} added {money(row.extra_usd)}, {part}."
-    return Advice(why.cause, case.who, saved, sum(miss.lost for _, miss, _ in group), f"{fact} {remedy}")
+    return Advice(why.cause, case.who, saved, lost, f"{fact} {remedy}")
 
 
 def _for_long_contexts(ledger: Ledger, tallies: list[Tally], book: PriceBook) -> Advice:
@@ -68,9 +66,18 @@ def _for_long_contexts(ledger: Ledger, tallies: list[Tally], book: PriceBook) ->
     return Advice("long_histories", "you", saved, 0, text)
 
 
-def advise(ledger: Ledger, writes: list[Writes], tallies: list[Tally], totals: Totals, book: PriceBook) -> list[Advice]:
+def advise(
+    ledger: Ledger,
+    misses: list[PricedMiss],
+    writes: list[Writes],
+    tallies: list[Tally],
+    totals: Totals,
+    book: PriceBook,
+) -> list[Advice]:
     rows, bill = {row.cause: row for row in writes}, totals.cost_usd
-    items = [_for_misses(group, rows[group[0][1].cause], ledger, tallies, book) for group in _by_remedy(ledger)]
+    items = [
+        _for_misses(group, rows[group[0].miss.cause], ledger, tallies, book) for group in _by_remedy(ledger, misses)
+    ]
     if not bill:
         return sorted(items, key=lambda item: -item.lost_tokens)[:MOST_ITEMS]
     items = [

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from operator import attrgetter
 
-from msgspec.structs import replace
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from cachehooks.cache.health import FAULTS, Broken, broken_caching
 from cachehooks.cache.misses import Explanation, Miss, extra_cost
@@ -29,6 +31,13 @@ NAMED_FILE = re.compile(r"(?:^|: )((?:(?!: ).)+\.\w+) changed \(")
 STANDARD_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "MEMORY.md")
 NO_LABEL = "(no label)"
 ORDINARY_CAUSES = ((marks.COMPACTED, "compaction"), (marks.FIRST, "first_call"), (marks.SKILL, "skill_load"))
+
+
+class PricedMiss(Struct, gc=False):
+    call: Call
+    miss: Miss
+    transcript: Transcript
+    extra_usd: float | None
 
 
 def ordinary_cause(call: Call) -> str:
@@ -57,9 +66,19 @@ def _remedy(call: Call, miss: Miss, transcript: Transcript, ledger: Ledger, book
     return remedy_for(miss.why, ledger.newest_version)
 
 
-def miss_rows(ledger: Ledger, book: PriceBook) -> list[MissRow]:
+def priced_misses(ledger: Ledger, book: PriceBook) -> list[PricedMiss]:
     """Oldest first."""
-    missed = sorted(((c, m, t) for t in ledger.transcripts for c, m in t.missed_calls()), key=lambda item: item[0].at)
+    misses = [
+        PricedMiss(call, miss, transcript, _extra_usd(call, miss, book))
+        for transcript in ledger.transcripts
+        for call, miss in transcript.missed_calls()
+    ]
+    return sorted(misses, key=attrgetter("call.at"))
+
+
+def miss_rows(ledger: Ledger, book: PriceBook, chosen: list[PricedMiss] | None = None) -> list[MissRow]:
+    """Of every miss, unless some are chosen."""
+    misses = priced_misses(ledger, book) if chosen is None else chosen
     broken = {failure.call_id: FAULTS[failure.fault][1] for t in ledger.transcripts for failure in t.failures}
     return [
         MissRow(
@@ -75,12 +94,12 @@ def miss_rows(ledger: Ledger, book: PriceBook) -> list[MissRow]:
             who=GATEWAY if (remedy := broken.get(call.id)) else CASES[miss.why.case].who,
             lost_tokens=miss.lost,
             written_tokens=call.write,
-            extra_usd=_extra_usd(call, miss, book),
+            extra_usd=extra_usd,
             double_write=miss.after_rewrite,
             remedy=remedy or _remedy(call, miss, transcript, ledger, book),
             label=transcript.label,
         )
-        for call, miss, transcript in missed
+        for call, miss, transcript, extra_usd in map(astuple, misses)
     ]
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 from cachehooks.cache.clock import prefix_size
 from cachehooks.cache.misses import expired, lost_tokens
@@ -22,12 +23,11 @@ Receipts = dict[str, list[Receipt]]  # by the call that they follow
 
 def action_outcomes(ledger: Ledger, book: PriceBook) -> list[Outcome]:
     sessions, rows = set(RECEIPTS.sessions()), dict[str, Outcome]()
+    receipts_of = cache(_receipts_of)  # a session's subagents share them
     for transcript in ledger.transcripts:
         if transcript.session_id not in sessions:
             continue
-        own, receipts = {call.id for call in transcript.calls}, defaultdict(list)
-        for receipt in RECEIPTS.of(transcript.session_id):
-            receipts[receipt.after_call].append(receipt)
+        own, receipts = set(transcript.ids()), receipts_of(transcript.session_id)
         for call in transcript.calls:
             for receipt in receipts.get(call.id, ()):
                 row = rows.setdefault(receipt.action, Outcome(receipt.action))
@@ -41,6 +41,13 @@ def action_outcomes(ledger: Ledger, book: PriceBook) -> list[Outcome]:
                 row = rows.setdefault(action, Outcome(action))
                 row.saved_usd = (row.saved_usd or 0) + usd
     return list(rows.values())
+
+
+def _receipts_of(session_id: str) -> Receipts:
+    receipts = defaultdict(list)
+    for receipt in RECEIPTS.of(session_id):
+        receipts[receipt.after_call].append(receipt)
+    return receipts
 
 
 def _spent(receipt: Receipt, rates: Rates) -> float:

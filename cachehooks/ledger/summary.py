@@ -14,7 +14,6 @@ from cachehooks.ledger.digest import CONTEXT_TYPE, NOT_GROWTH
 from cachehooks.ledger.figures import (
     ContextSizes,
     Group,
-    MissRow,
     Prefix,
     SessionRow,
     Summary,
@@ -23,17 +22,18 @@ from cachehooks.ledger.figures import (
     Usage,
     Writes,
 )
-from cachehooks.ledger.listings import NO_LABEL, broken_in, miss_rows, ordinary_cause
+from cachehooks.ledger.listings import NO_LABEL, PricedMiss, broken_in, miss_rows, ordinary_cause, priced_misses
 from cachehooks.ledger.load import Ledger
 from cachehooks.ledger.outcomes import action_outcomes
 from cachehooks.ledger.tally import Tally, grouped, tally_ledger, usage_of
 from cachehooks.pricing.book import PriceBook
 from cachehooks.text import utc_time
 from cachehooks.transcript import calls as marks
+from cachehooks.transcript.calls import Call
 
 
 def summarise(ledger: Ledger, book: PriceBook, dearest: int | None) -> Summary:
-    tallies, misses = tally_ledger(ledger, book), miss_rows(ledger, book)
+    tallies, misses = tally_ledger(ledger, book), priced_misses(ledger, book)
     by_session = grouped(tallies, attrgetter("transcript.session_id"))
     unpriced_models = sorted({tally.model for tally in tallies if not tally.rates})
     totals = Totals(
@@ -46,7 +46,8 @@ def summarise(ledger: Ledger, book: PriceBook, dearest: int | None) -> Summary:
     )
     classes = token_classes(tallies, totals)
     writes = _writes(ledger, book, misses, totals, classes[1].usd)
-    broken, remedies = broken_in(ledger, book), advise(ledger, writes, tallies, totals, book)
+    broken, remedies = broken_in(ledger, book), advise(ledger, misses, writes, tallies, totals, book)
+    dearest_first = sorted(misses, key=lambda priced: (priced.extra_usd or 0, priced.miss.lost), reverse=True)
     labelled = any(transcript.label for transcript in ledger.transcripts)
     return Summary(
         totals=totals,
@@ -58,7 +59,7 @@ def summarise(ledger: Ledger, book: PriceBook, dearest: int | None) -> Summary:
         prefix=_prefix(ledger),
         writes=writes,
         dearest_sessions=_sessions(by_session, dearest),
-        dearest_misses=sorted(misses, key=lambda miss: (miss.extra_usd or 0, miss.lost_tokens), reverse=True)[:dearest],
+        dearest_misses=miss_rows(ledger, book, dearest_first[:dearest]),
         threads=_breakdown(grouped(tallies, lambda tally: "subagents" if tally.subagent else "main")),
         projects=_breakdown(grouped(tallies, attrgetter("transcript.project"))),
         models=_breakdown(grouped(tallies, attrgetter("model"))),
@@ -115,26 +116,30 @@ def _prefix(ledger: Ledger) -> Prefix:
 
 
 def _writes(
-    ledger: Ledger, book: PriceBook, misses: list[MissRow], totals: Totals, write_usd: float | None
+    ledger: Ledger, book: PriceBook, misses: list[PricedMiss], totals: Totals, write_usd: float | None
 ) -> list[Writes]:
     """Every written token under one cause. What a miss wrote beyond its loss is growth."""
-    events, written, usd = Counter[str](), Counter[str](), defaultdict[str, float](float)
+    events, written, lost = (defaultdict[str, int](int) for _ in range(3))
+    usd, extra = defaultdict[str, float](float), defaultdict[str, float](float)
+
+    def add(cause: str, call: Call, count: int) -> None:
+        events[cause] += 1
+        written[cause] += count
+        if count and (rates := book.for_call(call)):
+            usd[cause] += rates.cost(0, call.write, call.write_1h) * count / call.write
+
+    for priced in misses:
+        cause = priced.miss.cause
+        add(cause, priced.call, min(priced.miss.lost, priced.call.write))
+        lost[cause] += priced.miss.lost
+        extra[cause] += priced.extra_usd or 0
     for transcript in ledger.transcripts:
-        missed = transcript.misses
-        for call in [call for call in transcript.digest.notable if call.marks & NOT_GROWTH or call.id in missed]:
-            miss = missed.get(call.id)
-            cause, count = (miss.cause, min(miss.lost, call.write)) if miss else (ordinary_cause(call), call.write)
-            events[cause] += 1
-            written[cause] += count
-            if count and (rates := book.for_call(call)):
-                usd[cause] += rates.cost(0, call.write, call.write_1h) * count / call.write
+        for call in transcript.digest.notable:
+            if call.marks & NOT_GROWTH and call.id not in transcript.misses:
+                add(ordinary_cause(call), call, call.write)
     events["growth"] = totals.calls - sum(events.values())
     written["growth"] = totals.cache_write_tokens - sum(written.values())
     usd["growth"] = max(0, (write_usd or 0) - sum(usd.values()))
-    lost, extra = Counter[str](), defaultdict[str, float](float)
-    for row in misses:
-        lost[row.cause] += row.lost_tokens
-        extra[row.cause] += row.extra_usd or 0
     return [
         Writes(
             cause=cause,
@@ -147,7 +152,7 @@ def _writes(
             lost_tokens=lost[cause],
             extra_usd=None if write_usd is None else extra[cause],
         )
-        for cause, count in written.most_common()
+        for cause, count in Counter(written).most_common()
         if events[cause]
     ]
 

@@ -75,7 +75,7 @@ def remove(path: str) -> None:
 def read_bytes(path: str) -> bytes:
     """The file's content; empty if it is missing or unreadable."""
     try:
-        with _once_free(path, lambda: open(path, "rb")) as file:
+        with _once_free(path, lambda: open(path, "rb", buffering=0)) as file:
             return file.read()
     except OSError:
         return b""
