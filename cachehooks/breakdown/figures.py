@@ -50,3 +50,9 @@ class Breakdown(Struct, kw_only=True):
     subagents: list[Part]
     attachments: list[Part]
     advice: list[Finding] = []
+
+    def share_of(self, part: Part) -> float | None:
+        """Of the cost, or of the tokens where nothing has a price."""
+        if self.cost_usd:
+            return None if part.cost_usd is None else part.cost_usd / self.cost_usd
+        return part.carried_tokens / self.carried_tokens if self.carried_tokens else None

@@ -7,9 +7,10 @@ import os
 import stat
 from collections.abc import Callable, Sequence
 from functools import partial
+from operator import itemgetter
 
 from cachehooks.ledger.index import Entry, Index, stamp_of, unpack
-from cachehooks.system.workers import map_on_all_cores
+from cachehooks.system.workers import in_batches, map_on_all_cores
 
 PARALLEL_FROM_BYTES = 32 * 2**20
 BATCH_BYTES = 8 * 2**20
@@ -28,18 +29,6 @@ def _update(with_items: bool, batch: Batch) -> list[bytes | str]:
         except OSError as error:
             results.append(error.strerror or "cannot be read")
     return results
-
-
-def _batches(pending: Batch) -> list[Batch]:
-    batches: list[Batch] = []
-    room = 0
-    for item in sorted(pending, reverse=True):
-        if room <= 0:
-            batches.append([])
-            room = BATCH_BYTES
-        batches[-1].append(item)
-        room -= item[0]
-    return batches
 
 
 def scan_all(
@@ -65,7 +54,8 @@ def scan_all(
         else:
             appended = status.st_size - entry.scan.offset if entry and not with_items else 0
             pending.append((appended if appended > 0 else status.st_size, path))
-    batches, done, total = _batches(pending), 0, sum(size for size, _ in pending)
+    batches = in_batches(sorted(pending, reverse=True), itemgetter(0), BATCH_BYTES)
+    done, total = 0, sum(size for size, _ in pending)
     if progress:
         progress(0, total)
     update = partial(_update, with_items)

@@ -13,7 +13,7 @@ from cachehooks.ledger.figures import Slice, WindowReport
 from cachehooks.ledger.load import Ledger
 from cachehooks.ledger.sums import QUARTER_HOUR
 from cachehooks.pricing.book import PriceBook
-from cachehooks.pricing.rates import USUAL_RATIOS
+from cachehooks.pricing.rates import USUAL_RATIOS, whole_cost
 from cachehooks.state.quota import WINDOWS, Reading, current_reading
 from cachehooks.text import utc_time
 
@@ -52,10 +52,9 @@ def window_report(window: Window, ledger: Ledger, book: PriceBook) -> WindowRepo
     everything = []
     for transcript in ledger.transcripts:
         for call in transcript.calls:
-            weights = [rates.call_cost(part) for part in (call, *call.side_passes) if (rates := rates_of(part))]
             miss, rates = transcript.misses.get(call.id), rates_of(call)
             added = extra_cost(miss.lost, call, rates) if miss and rates else 0
-            everything.append(spent := Spent(sum(weights) if weights else None, bool(miss), added))
+            everything.append(spent := Spent(whole_cost(call, rates_of), bool(miss), added))
             hour, day = _local_starts(call.at // QUARTER_HOUR)
             for group in (sessions[transcript.session_id], hours[hour], days[day]):
                 group.append(spent)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from cachehooks.transcript.calls import TTL_1H, Call
@@ -40,6 +41,12 @@ class Rates(NamedTuple):
 
     def scaled(self, factor: float) -> Rates:
         return Rates(*(rate * factor for rate in self))
+
+
+def whole_cost(call: Call, rates_of: Callable[[Call], Rates | None]) -> float | None:
+    """With its side passes; None if no pass has a price."""
+    costs = [rates.call_cost(part) for part in (call, *call.side_passes) if (rates := rates_of(part))]
+    return sum(costs) if costs else None
 
 
 class Tiers(NamedTuple):

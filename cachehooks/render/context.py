@@ -107,9 +107,8 @@ def _joined(parts: list[PrefixPart]) -> PrefixPart:
 
 
 def _share(part: Part, whole: Breakdown) -> str:
-    if whole.cost_usd:
-        return "-" if part.cost_usd is None else share(part.cost_usd, whole.cost_usd)
-    return share(part.carried_tokens, whole.carried_tokens)
+    fraction = whole.share_of(part)
+    return "-" if fraction is None else share(fraction, 1)
 
 
 def _table(noun: str, rows: Sequence[tuple[str, Part]], whole: Breakdown, header: str, extra: list[str]) -> list[str]:

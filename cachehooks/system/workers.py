@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 CAN_FORK = sys.platform == "linux"
@@ -13,6 +13,18 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _work: Callable[[Any], Any]  # in a worker
+
+
+def in_batches(jobs: Iterable[Job], weight: Callable[[Job], int], full_at: int) -> list[list[Job]]:
+    batches: list[list[Job]] = []
+    room = 0
+    for job in jobs:
+        if room <= 0:
+            batches.append([])
+            room = full_at
+        batches[-1].append(job)
+        room -= weight(job)
+    return batches
 
 
 def _start_worker(work: Callable[[Any], Any]) -> None:

@@ -23,15 +23,12 @@ SMALLEST_ARRIVAL = 100  # tokens
 
 
 def _carried(rows: Sequence[tuple[str, Part]], whole: Breakdown) -> list[Carried]:
-    def share(part: Part) -> float:
-        return (part.cost_usd or 0) / whole.cost_usd if whole.cost_usd else part.carried_tokens / whole.carried_tokens
-
     return [
         Carried(
             name=plain(name),
             tokens=part.carried_tokens,
             usd=part.cost_usd,
-            share=share(part),
+            share=whole.share_of(part) or 0,
             miss_usd=part.miss_usd,
             count=part.tokens if isinstance(part, PrefixPart) else part.uses,
         )

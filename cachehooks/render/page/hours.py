@@ -9,8 +9,8 @@ from cachehooks.ledger.figures import MissRow
 from cachehooks.ledger.load import Ledger
 from cachehooks.ledger.sums import day_of
 from cachehooks.pricing.book import PriceBook
+from cachehooks.pricing.rates import whole_cost
 from cachehooks.render.page.figures import Hour
-from cachehooks.render.page.timelines import call_usd
 
 
 def hours_by_day(ledger: Ledger, book: PriceBook, misses: list[MissRow]) -> dict[str, list[Hour]]:
@@ -20,7 +20,7 @@ def hours_by_day(ledger: Ledger, book: PriceBook, misses: list[MissRow]) -> dict
         hour = days[day_of(call.at)][time.localtime(call.at).tm_hour]
         hour.calls += 1
         hour.tokens += call.total
-        if (usd := call_usd(call, book)) is not None:
+        if (usd := whole_cost(call, book.for_call)) is not None:
             hour.usd = (hour.usd or 0) + usd
         if call.id in extra_usd:
             hour.misses += 1

@@ -13,7 +13,7 @@ from cachehooks.render.page.findings import Findings
 from cachehooks.render.page.packing import Block, Packer, Shapes
 from cachehooks.render.page.sessions import session_detail
 from cachehooks.render.page.slices import Cut
-from cachehooks.system.workers import CAN_FORK, map_on_all_cores
+from cachehooks.system.workers import CAN_FORK, in_batches, map_on_all_cores
 
 RANKED, RANKED_IN_A_PART = 100, 8  # rows in each ranking of the context: of the whole, and of a session, day or project
 CALLS_PER_BATCH = 3_000
@@ -42,15 +42,8 @@ def _batch(sessions: list[tuple[str, Cut]], findings: Findings) -> Batch:
 
 
 def _oldest_first(sessions: dict[str, Cut]) -> list[list[tuple[str, Cut]]]:
-    groups: list[list[tuple[str, Cut]]] = []
-    room = 0
-    for name, cut in sorted(sessions.items(), key=lambda session: session[1].days[0]):
-        if room <= 0:
-            groups.append([])
-            room = CALLS_PER_BATCH
-        groups[-1].append((name, cut))
-        room -= sum(tally.calls for tally in cut.tallies)
-    return groups
+    by_age = sorted(sessions.items(), key=lambda session: session[1].days[0])
+    return in_batches(by_age, lambda session: sum(tally.calls for tally in session[1].tallies), CALLS_PER_BATCH)
 
 
 def session_blocks(sessions: dict[str, Cut], findings: Findings, packer: Packer) -> Iterator[Block]:

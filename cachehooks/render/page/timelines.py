@@ -11,6 +11,7 @@ from typing import NamedTuple
 from cachehooks.ledger.listings import ordinary_cause
 from cachehooks.ledger.transcript import Transcript
 from cachehooks.pricing.book import PriceBook
+from cachehooks.pricing.rates import whole_cost
 from cachehooks.render.page.figures import Gap, PlacedMiss, Timeline, steps
 from cachehooks.text import duration, plain
 from cachehooks.transcript import calls as marks
@@ -43,12 +44,6 @@ def wall_clock(moment: float) -> int:
     return int(moment) + time.localtime(moment).tm_gmtoff if moment else 0
 
 
-def call_usd(call: Call, book: PriceBook) -> float | None:
-    """With its side passes."""
-    costs = [rates.call_cost(part) for part in (call, *call.side_passes) if (rates := book.for_call(part))]
-    return sum(costs) if costs else None
-
-
 def _gaps(calls: list[Call]) -> list[Gap]:
     gaps = [
         Gap(number, round(seconds), duration(seconds))
@@ -76,7 +71,7 @@ def _placed_on(main: Thread, subagents: list[Thread]) -> list[PlacedMiss]:
 
 def _timeline(name: str, thread: Thread, subagents: list[Thread], book: PriceBook) -> Timeline:
     calls, numbered = thread.calls, list(enumerate(thread.calls, 1))
-    costs = [call_usd(call, book) for call in calls]
+    costs = [whole_cost(call, book.for_call) for call in calls]
     priced = [usd for usd in costs if usd is not None]
     return Timeline(
         name=name,
