@@ -13,7 +13,7 @@ from cachehooks.ledger.index import Entry, Index, stamp_of, unpack
 from cachehooks.system.workers import in_batches, map_on_all_cores
 
 PARALLEL_FROM_BYTES = 32 * 2**20
-BATCH_BYTES = 8 * 2**20
+BATCH_BYTES = 4 * 2**20
 
 Progress = Callable[[int, int], None]  # bytes done, bytes in all
 Batch = list[tuple[int, str]]  # bytes to read, path

@@ -5,14 +5,12 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 CAN_FORK = sys.platform == "linux"
 MOST_WORKERS = 32
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-
-_work: Callable[[Any], Any]  # in a worker
 
 
 def in_batches(jobs: Iterable[Job], weight: Callable[[Job], int], full_at: int) -> list[list[Job]]:
@@ -27,36 +25,31 @@ def in_batches(jobs: Iterable[Job], weight: Callable[[Job], int], full_at: int) 
     return batches
 
 
-def _start_worker(work: Callable[[Any], Any]) -> None:
+def _end_with_parent() -> None:
+    """However the command is ended, its workers would otherwise wait for it for ever."""
     import multiprocessing
     import threading
 
-    global _work
-    _work = work
-
-    def end_with_parent() -> None:
-        """However the command is ended, its workers would otherwise wait for it for ever."""
+    def wait() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(1)
 
-    threading.Thread(target=end_with_parent, daemon=True).start()
-
-
-def _do(job: Any) -> Any:
-    return _work(job)
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def map_on_all_cores(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
-    """Jobs and results are pickled. `work`, with all that it holds, is pickled only where there is no fork."""
+    """Results are pickled; where there is no fork, so are the jobs and `work`, with all that it holds."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     workers = min(cores, len(jobs), MOST_WORKERS)
     if workers < 2:
         yield from map(work, jobs)
-        return
-    import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
+    elif sys.platform == "linux":
+        from cachehooks.system.forks import map_in_forks
 
-    context = multiprocessing.get_context("fork" if CAN_FORK else None)
-    with ProcessPoolExecutor(workers, context, _start_worker, (work,)) as pool:
-        yield from pool.map(_do, jobs)
+        yield from map_in_forks(work, jobs, workers)
+    else:
+        from concurrent.futures import ProcessPoolExecutor
+
+        with ProcessPoolExecutor(workers, initializer=_end_with_parent) as pool:
+            yield from pool.map(work, jobs)

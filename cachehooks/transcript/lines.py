@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from functools import partial
+from math import inf
 from typing import BinaryIO
 
 from cachehooks.transcript.rows import MAX_LINE_BYTES
@@ -16,9 +17,17 @@ def open_transcript(path: str) -> BinaryIO:
     return open(path, "rb", buffering=BUFFER_BYTES)
 
 
-def lines_of(file: BinaryIO) -> Iterator[bytes]:
-    """Lines from the current position; one over the limit comes in pieces."""
-    return iter(partial(file.readline, MAX_LINE_BYTES), b"")
+def lines_of(file: BinaryIO, until: float = inf) -> Iterator[bytes]:
+    """Lines from the current position, through the first to reach `until`. One over the limit comes in pieces."""
+    lines = iter(partial(file.readline, MAX_LINE_BYTES), b"")
+    return lines if until == inf else _through(lines, until - file.tell())
+
+
+def _through(lines: Iterator[bytes], room: float) -> Iterator[bytes]:
+    for line in lines:
+        yield line
+        if (room := room - len(line)) <= 0:
+            return
 
 
 def line_start(file: BinaryIO, offset: int) -> int:

@@ -56,7 +56,7 @@ class Scan(Struct, array_like=True, dict=True):
         self._call_line, self.unfinished, self._long_line_goes_on_at = b"", False, -1
         file.seek(self.offset)
         offset, main = self.offset, self.main
-        for line in lines_of(file):
+        for line in lines_of(file, until):
             try:
                 row = decode_row(line)
             except DECODE_ERRORS:
@@ -85,8 +85,6 @@ class Scan(Struct, array_like=True, dict=True):
             if listener:
                 listener(row, thread, offset, line)
             offset += len(line)
-            if offset >= until:
-                break
         self.offset = offset
         if self._call_line:
             self.session_id = decode_origin(self._call_line).sessionId
@@ -198,8 +196,8 @@ class Scan(Struct, array_like=True, dict=True):
             self._call_line = line
         elif total > call.input + call.write + call.read + call.output:
             call.set_full_usage(usage)
-        if message.stop_reason is not None:
-            call.marks &= ~marks.UNFINISHED
+        if message.stop_reason is not None and call.marks & marks.UNFINISHED:
+            call.marks ^= marks.UNFINISHED
         if message.diagnostics and message.diagnostics.cache_miss_reason:
             call.server_reason = message.diagnostics.cache_miss_reason.type or ""
         if type(message.content) is list:
