@@ -117,6 +117,12 @@ def history_cases(root: Path, config: Path) -> list[Case]:
         prepare = (lambda: shutil.rmtree(config / "cachehooks", ignore_errors=True)) if first else (lambda: None)
         return Case(label or f"{command}{', first' if first else ''}", argv, env, prepare=prepare)
 
+    def go_on() -> None:
+        TranscriptBuilder(scratch := root / "turn.jsonl").turn(100).save()
+        with largest.open("ab") as file:
+            file.write(scratch.read_bytes())
+
+    floor = [sys.executable, "-m", "benchmarks.floor"]
     repeats = [
         "report",
         "misses",
@@ -138,6 +144,9 @@ def history_cases(root: Path, config: Path) -> list[Case]:
         ours("context", first=True),
         ours("report --json", first=True, label="report, first"),
         ours("report --json", label="report, repeat"),
+        ours("report --json", label="report, largest session grown")._replace(prepare=go_on),
+        Case("only decoding every line", [*floor, config / "projects"], env),
+        Case("only loading the libraries", floor, env),
         *map(ours, [*repeats, "diff SESSION", "fingerprints", "watch", "doctor --no-notify", "setup --yes"]),
     ]
 
@@ -148,17 +157,21 @@ def cell(timing: Timing) -> str:
 
 def time_commands(root: Path, corpus: Path | None, scale: int) -> None:
     generate("history", root / "tiny", 3)
-    generate("history", root / "source", 0 if corpus else 570)
-    generate("multiply", corpus or root / "source", root / "1x", 1)
-    generate("multiply", corpus or root / "source", root / f"{scale}x", scale)
+    generate("history", root / "generated", 570)
+    rounds, source = {"tiny": 7, "generated": 7}, corpus or root / "generated"
+    if corpus:
+        generate("multiply", corpus, root / "corpus", 1)
+        rounds["corpus"] = 7
+    generate("multiply", source, root / f"x{scale}", scale)
+    rounds[f"x{scale}"] = 3
     os.sync()
-    rounds = {"tiny": 7, "1x": 7, f"{scale}x": 3}
     columns = {name: measure(history_cases(root, root / name), count) for name, count in rounds.items()}
     sizes = [sum(map(os.path.getsize, (root / name).rglob("*.jsonl"))) for name in columns]
-    header = ["history", *(f"{size / 1e6:,.0f} MB" for size in sizes)]
+    header = ["history", *(f"{name}, {size / 1e6:,.0f} MB" for name, size in zip(columns, sizes))]
     rows = [[name, *(cell(column[name]) for column in columns.values())] for name in columns["tiny"]]
     print_table("Commands", header, rows)
-    pairs = [("report, first", "kvleak"), ("report, first", "ccusage"), ("report, repeat", "ccusage")]
+    pairs = [("report, first", "kvleak")]
+    pairs += [(name, "ccusage") for name in columns["tiny"] if name.startswith(("report, ", "only "))]
     ratios = [
         [f"{ours} against {other}", *(f"{c[other].seconds / c[ours].seconds:.2f}x" for c in columns.values())]
         for ours, other in [*pairs, ("whatif, first", "report, first"), ("context, first", "report, first")]
@@ -184,7 +197,7 @@ def time_client(root: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser()
-    parser.add_argument("--corpus", type=Path, help="a folder with projects/; without it, a history is generated")
+    parser.add_argument("--corpus", type=Path, help="a folder with projects/; it is timed beside the generated one")
     parser.add_argument("--scale", type=int, default=10)
     parser.add_argument("--only", choices=["hooks", "commands", "large", "client"])
     options = parser.parse_args()
