@@ -6,7 +6,7 @@ import sys
 import time
 import zlib
 
-from cachehooks.ledger.load import load_ledger
+from cachehooks.ledger.load import CALLS_AND_ITEMS, load_ledger
 from cachehooks.ledger.transcript import Transcript
 from cachehooks.pricing.book import PriceBook
 from cachehooks.settings.schema import CompactWhenDue, Settings
@@ -47,7 +47,7 @@ def row(label: str, policies: Policies, bills: dict[str, Bills]) -> str:
 
 
 def table(corpus: str) -> list[str]:
-    groups = groups_of(load_ledger([corpus], with_items=True).transcripts)
+    groups = groups_of(load_ledger([corpus], needs=CALLS_AND_ITEMS).transcripts)
     usual, cautious = ({name: bills_of(group, s) for name, group in groups.items()} for s in (Settings(), CAUTIOUS))
     best, due = best_policies(usual["all"]), frozenset({"compact_when_due"})
     return [

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cachehooks.ledger.load import load_ledger
+from cachehooks.ledger.load import CALLS_AND_ITEMS, load_ledger
 from cachehooks.ledger.tally import tally_ledger, usage_of
 from cachehooks.policy.switches import SWITCHES
 from cachehooks.settings.load import load
@@ -259,7 +259,7 @@ def test_a_course_call_by_call_sums_to_the_bill(home, steps, names):
 def test_a_replay_in_parts_equals_one_in_a_piece(home, monkeypatch):
     with_results(home, 12).wait(2 * HOUR).turn(150_000, 0).save()
     large(home).wait(2 * HOUR).turn(300_000, 0).save()
-    ledger, parameters = load_ledger([], with_items=True), Parameters(Settings(), time.time())
+    ledger, parameters = load_ledger([], needs=CALLS_AND_ITEMS), Parameters(Settings(), time.time())
     whole = compare_policies(ledger, BOOK, parameters)
     monkeypatch.setattr("cachehooks.whatif.bills.PARALLEL_FROM_STEPS", 0)
     parts = compare_policies(ledger, BOOK, parameters)

@@ -8,7 +8,7 @@ import click
 
 from cachehooks.cli.output import print_lines, settings_or_defaults
 from cachehooks.cli.reading import read_ledger
-from cachehooks.ledger.load import EVERYTHING
+from cachehooks.ledger.load import CALLS_AND_ITEMS, EVERYTHING
 from cachehooks.pricing.book import PriceBook
 from cachehooks.render.layout import wrap
 from cachehooks.render.policies import NOTHING_PAYS, saving_sentence, side_effects, upgrade_sentence
@@ -28,7 +28,7 @@ FEWEST_TELLING_CALLS = 200
 
 def _choose(parameters: Parameters) -> tuple[list[str], list[str]]:
     """The policies, and why."""
-    ledger, book = read_ledger([], EVERYTHING, with_items=True), PriceBook(parameters.settings)
+    ledger, book = read_ledger([], EVERYTHING, CALLS_AND_ITEMS), PriceBook(parameters.settings)
     result = compare_policies(ledger, book, parameters)
     best = result.recommendation
     if best.policies:

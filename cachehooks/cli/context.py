@@ -12,11 +12,11 @@ from cachehooks.breakdown.reported import ReportedPrefix
 from cachehooks.breakdown.summary import summarise_charges
 from cachehooks.cli.output import brief_option, json_option, print_json, print_lines, settings_or_defaults, top_option
 from cachehooks.cli.reading import given_paths, price_book, price_option, reads_ledger
-from cachehooks.ledger.load import Ledger
+from cachehooks.ledger.load import Ledger, Needs
 
 
 @click.command()
-@reads_ledger(with_items=True)
+@reads_ledger(Needs(items=True))
 @top_option
 @brief_option
 @price_option

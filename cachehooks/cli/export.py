@@ -18,7 +18,7 @@ from cachehooks.errors import UserError
 from cachehooks.ledger.export_files import FORMULA_STARTS, is_export
 from cachehooks.ledger.figures import CallRow
 from cachehooks.ledger.listings import call_rows, without_file_names
-from cachehooks.ledger.load import Ledger
+from cachehooks.ledger.load import Ledger, Needs
 from cachehooks.system.files import stamp
 from cachehooks.system.json_text import fields_of
 from cachehooks.text import counted, plain
@@ -35,7 +35,7 @@ def _defused(row: CallRow, for_spreadsheet: bool) -> CallRow:
 
 
 @click.command()
-@reads_ledger()
+@reads_ledger(Needs(calls=True))
 @click.option(
     "--format", "layout", type=click.Choice(["csv", "jsonl"]), help="Default: by --output's ending, else csv."
 )

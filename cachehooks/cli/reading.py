@@ -15,7 +15,7 @@ import click
 
 from cachehooks.errors import UserError
 from cachehooks.ledger.figures import Problem
-from cachehooks.ledger.load import Ledger, Scope, load_ledger
+from cachehooks.ledger.load import CALLS_AND_ITEMS, DIGESTS, Ledger, Needs, Scope, load_ledger
 from cachehooks.ledger.windows import Window, find_window
 from cachehooks.pricing.book import PriceBook
 from cachehooks.settings.schema import Settings
@@ -75,9 +75,7 @@ def given_paths() -> Sequence[str]:
     return _window_and_paths(parameters["window"], parameters["paths"])[1]
 
 
-def reads_ledger(
-    with_items: bool = False, items_up_to: int = 0, passes_window: bool = False
-) -> Callable[[Command], Command]:
+def reads_ledger(needs: Needs = DIGESTS, passes_window: bool = False) -> Callable[[Command], Command]:
     """Adds PATH and the filters, and passes the command a `ledger`."""
 
     def decorate(command: Command) -> Command:
@@ -90,8 +88,8 @@ def reads_ledger(
         def run(paths: Sequence[str], since: float | None, until: float | None, project: str, **rest: Any) -> None:
             window, paths = _window_and_paths(rest.pop("window"), paths)
             scope = _scope(since, until, window, project)
-            ledger = read_ledger(paths, scope, with_items or bool(rest.get("html")), items_up_to)
-            if with_items:
+            ledger = read_ledger(paths, scope, CALLS_AND_ITEMS if rest.get("html") else needs)
+            if needs.items:
                 ledger = without_exports(ledger)
             if passes_window:
                 rest["window"] = window
@@ -116,7 +114,7 @@ def _scope(since: float | None, until: float | None, window: Window | None, proj
     return scope
 
 
-def read_ledger(paths: Sequence[str], scope: Scope, with_items: bool = False, items_up_to: int = 0) -> Ledger:
+def read_ledger(paths: Sequence[str], scope: Scope, needs: Needs) -> Ledger:
     with contextlib.ExitStack() as stack:
         bars: list[Any] = []
 
@@ -126,7 +124,7 @@ def read_ledger(paths: Sequence[str], scope: Scope, with_items: bool = False, it
             for bar in bars:
                 bar.update(done - bar.pos)
 
-        ledger = load_ledger(paths, scope, progress, with_items, items_up_to)
+        ledger = load_ledger(paths, scope, progress, needs)
     with contextlib.suppress(OSError):
         if retention.sweep_is_due():
             retention.main()

@@ -10,14 +10,14 @@ from cachehooks.breakdown.headline import POINTER, SMALL_HISTORY_BYTES, Memory, 
 from cachehooks.cli.output import brief_option, json_option, print_json, print_lines, settings_or_defaults, top_option
 from cachehooks.cli.reading import given_paths, paths_option, price_book, price_option, reads_ledger, rule_option
 from cachehooks.ledger.figures import Summary
-from cachehooks.ledger.load import Ledger
+from cachehooks.ledger.load import Ledger, Needs
 from cachehooks.ledger.study_rule import apply_study_rule
 from cachehooks.ledger.summary import summarise
 from cachehooks.ledger.windows import Window, window_report
 
 
 @click.command()
-@reads_ledger(items_up_to=SMALL_HISTORY_BYTES, passes_window=True)
+@reads_ledger(Needs(items_up_to=SMALL_HISTORY_BYTES), passes_window=True)
 @click.option("--html", type=click.Path(dir_okay=False), help="Write one offline page to this file.")
 @paths_option
 @top_option

@@ -10,7 +10,7 @@ from cachehooks.breakdown.steps import steps_of
 from cachehooks.cli.output import json_option, limit_option, print_json_ending_in, print_lines, settings_or_defaults
 from cachehooks.cli.reading import price_book, price_option, read_ledger, without_exports
 from cachehooks.ledger.listings import broken_in, miss_rows
-from cachehooks.ledger.load import Scope
+from cachehooks.ledger.load import CALLS_AND_ITEMS, Scope
 from cachehooks.ledger.tally import tally_ledger, usage_of
 from cachehooks.render.layout import paint, wrap
 from cachehooks.render.listings import broken_lines, miss_lines
@@ -29,7 +29,7 @@ from cachehooks.transcript.find import find_session, resolve
 def session(name: str | None, limit: int | None, price_as: str | None, as_json: bool) -> None:
     """One session's main thread, call by call: its cost, what entered, and the misses."""
     session_id, path = find_session(name)
-    whole = without_exports(read_ledger([path], Scope(), with_items=True))
+    whole = without_exports(read_ledger([path], Scope(), CALLS_AND_ITEMS))
     book = price_book(settings_or_defaults(), price_as)
     ledger = whole._replace(transcripts=[t for t in whole.transcripts if t.path == resolve(path)])
     has_main_thread = any(not t.is_subagent and main_thread(t.calls) for t in ledger.transcripts)

@@ -12,7 +12,7 @@ import click
 from cachehooks.cli.output import json_option, print_json, print_lines, settings_or_defaults
 from cachehooks.cli.reading import price_book, price_option, reads_ledger
 from cachehooks.errors import UserError
-from cachehooks.ledger.load import Ledger
+from cachehooks.ledger.load import CALLS_AND_ITEMS, Ledger
 from cachehooks.settings.schema import Settings
 from cachehooks.system.client_settings import SMALL_WINDOW_TOKENS, SMALLEST_WINDOW_TOKENS
 from cachehooks.text import parse_count, plain
@@ -64,7 +64,7 @@ def _with_options(settings: Settings, options: dict[str, Any]) -> Settings:
 
 
 @click.command()
-@reads_ledger(with_items=True)
+@reads_ledger(CALLS_AND_ITEMS)
 @setting_options
 @click.option("--summary-tokens", type=COUNT, default=0, help="Charge bounded history for a summary per batch.")
 @click.option(

@@ -9,11 +9,9 @@ from sys import intern
 from typing import NamedTuple
 
 from cachehooks.cache.causes import from_calls
-from cachehooks.cache.clock import prefix_size
 from cachehooks.cache.health import find_failures
 from cachehooks.cache.misses import Explanation, Miss
 from cachehooks.cache.remedies import CASES, LABELS
-from cachehooks.ledger.digest import digest_of
 from cachehooks.ledger.export_files import Cells, NotAnExport, read_cells
 from cachehooks.ledger.figures import Problem
 from cachehooks.ledger.flags import DOUBLE_WRITE_FLAG, bits_of
@@ -139,7 +137,7 @@ def _transcript(origin: Origin, records: list[Record]) -> Transcript:
     threads = {call.thread: Thread(call.thread) for call in calls if call.thread}
     scan = Scan(calls, sidechains=threads, folder=origin.project, session_id=origin.session_id)
     entry = Entry("", (0, 0, 0, 0), 0, scan, list(misses.values()), find_failures(calls, misses), [])
-    transcript = Transcript(records[0].path, entry, digest_of(calls, misses, entry.failures, prefix_size(calls[0])))
+    transcript = Transcript(records[0].path, entry)
     transcript.session_id, transcript.agent, transcript.project, transcript.label = origin
     transcript.is_export, transcript.is_subagent, transcript.folder = True, bool(origin.agent), origin.project
     return transcript

@@ -18,7 +18,7 @@ from cachehooks.ledger.digest import Digest, digest_of
 from cachehooks.system import files
 from cachehooks.system.code_hash import code_hash
 from cachehooks.system.paths import state_path
-from cachehooks.transcript.calls import Call
+from cachehooks.transcript.calls import Call, share_equal_values
 from cachehooks.transcript.lineage import Lineage
 from cachehooks.transcript.lines import line_numbers, open_transcript
 from cachehooks.transcript.scan import Scan
@@ -28,6 +28,7 @@ WRITTEN_BY = ("ledger", "cache", "pricing", "transcript", "settings", "system", 
 CHECKED_WHOLE_BYTES = 256 * 1024
 SAMPLES, SAMPLE_BYTES = 16, 4096
 NAMED_LINES = 20
+NOTHING_PACKED = msgspec.Raw()
 
 
 class Entry(msgspec.Struct, array_like=True):
@@ -38,9 +39,14 @@ class Entry(msgspec.Struct, array_like=True):
     misses: list[Miss]
     failures: list[Failure]
     unreadable_lines: list[int]
-    digest: Optional[Digest] = None  # if there is a call
-    packed_calls: msgspec.Raw = msgspec.Raw()
-    packed_ids: msgspec.Raw = msgspec.Raw()
+    digest: Optional[Digest] = None  # a stored entry has one if it has a call
+    packed_calls: msgspec.Raw = NOTHING_PACKED
+    packed_ids: msgspec.Raw = NOTHING_PACKED
+    spares_memory: bool = False  # set once it is read, in a large ledger
+
+    @property
+    def count(self) -> int:
+        return self.digest.calls if self.digest else len(self.calls())
 
     def pack_calls(self) -> None:
         calls, self.scan.calls = self.scan.calls, []
@@ -50,7 +56,9 @@ class Entry(msgspec.Struct, array_like=True):
         """Unpacked into the scan on first use, since a report has enough in the digest."""
         if self.packed_calls:
             self.scan.calls = msgspec.msgpack.decode(self.packed_calls, type=list[Call])
-            self.packed_calls = self.packed_ids = msgspec.Raw()
+            self.packed_calls = self.packed_ids = NOTHING_PACKED
+            if self.spares_memory:
+                share_equal_values(self.scan.calls)
         return self.scan.calls
 
     def ids(self) -> list[str]:

@@ -24,7 +24,6 @@ from cachehooks.transcript.find import SUFFIX, resolve, transcripts_under
 from cachehooks.transcript.lineage import Lineage
 
 USAGE_FIELDS = Call.__struct_fields__[Call.__struct_fields__.index("ttl") :]
-SPARING_FROM_CALLS = 50_000  # below this, the memory is not worth the time
 
 
 class Scope(NamedTuple):
@@ -33,7 +32,16 @@ class Scope(NamedTuple):
     project: str = ""
 
 
+class Needs(NamedTuple):
+    """What a command will ask the ledger for. It can have all in any case, but for more time or memory."""
+
+    calls: bool = False  # all of them, in this process
+    items: bool = False  # these are then indexed in the same pass
+    items_up_to: int = 0  # or only if the files have at most so many bytes
+
+
 EVERYTHING = Scope()
+DIGESTS, CALLS_AND_ITEMS = Needs(), Needs(calls=True, items=True)
 
 
 class Ledger(NamedTuple):
@@ -50,18 +58,14 @@ class Ledger(NamedTuple):
 
 
 def load_ledger(
-    paths: Sequence[str],
-    scope: Scope = EVERYTHING,
-    progress: Progress | None = None,
-    with_items: bool = False,
-    items_up_to: int = 0,
+    paths: Sequence[str], scope: Scope = EVERYTHING, progress: Progress | None = None, needs: Needs = DIGESTS
 ) -> Ledger:
-    """Items are indexed in the same pass if they are asked for, or if the files have at most `items_up_to` bytes."""
     named = list(map(resolve, paths))
     found, folder_errors = transcripts_under(named, also=(*TABLE_SUFFIXES, ".ndjson") if named else ())
     exports = dict.fromkeys(filter(is_export, found) if named else ())
     scanned = [path for path in found if path not in exports and (path.endswith(SUFFIX) or path in named)]
-    entries, failures = scan_all(scanned, progress, with_items or is_within(scanned, items_up_to))
+    with_items = needs.items or is_within(scanned, needs.items_up_to)
+    entries, failures = scan_all(scanned, progress, with_items, needs.calls)
     problems = [Problem(str(error.filename), str(error.strerror)) for error in folder_errors]
     problems += [Problem(path, reason) for path, reason in failures.items()]
     for path, entry in sorted(entries.items()):
@@ -69,12 +73,10 @@ def load_ledger(
             problems.append(Problem(path, "unreadable", len(entry.scan.unreadable), entry.unreadable_lines))
         if entry.scan.unfinished:
             problems.append(Problem(path, "the last line is unfinished", 1))
-    transcripts = [Transcript(path, entry, entry.digest) for path, entry in entries.items() if entry.digest]
-    is_large = sum(transcript.count for transcript in transcripts) > SPARING_FROM_CALLS
+    transcripts = [Transcript(path, entry) for path, entry in entries.items() if entry.count]
     # A subagent's own file has all of its calls, and a session's progress rows only copies of some.
     transcripts.sort(key=lambda transcript: (not transcript.is_subagent, transcript.seniority))
     for transcript in transcripts:
-        transcript.spares_memory = is_large
         if transcript.path in named:  # its parent may not be among the files read
             transcript.explain_again(Lineage(transcript.path))
     counted = _deduplicate(transcripts)

@@ -14,6 +14,7 @@ from cachehooks.system.workers import in_batches, map_on_all_cores
 
 PARALLEL_FROM_BYTES = 32 * 2**20
 BATCH_BYTES = 4 * 2**20
+SPARING_FROM_CALLS = 50_000  # below this, the memory is not worth the time
 
 Progress = Callable[[int, int], None]  # bytes done, bytes in all
 Batch = list[tuple[int, str]]  # bytes to read, path
@@ -32,7 +33,7 @@ def _update(with_items: bool, batch: Batch) -> list[bytes | str]:
 
 
 def scan_all(
-    paths: Sequence[str], progress: Progress | None = None, with_items: bool = False
+    paths: Sequence[str], progress: Progress | None = None, with_items: bool = False, with_calls: bool = False
 ) -> tuple[dict[str, Entry], dict[str, str]]:
     """The entry of each readable path, and the reason for each other one."""
     gc.disable()
@@ -40,6 +41,16 @@ def scan_all(
     entries: dict[str, Entry] = {}
     failures: dict[str, str] = {}
     pending: Batch = []
+    calls = 0
+
+    def keep(path: str, entry: Entry) -> None:
+        nonlocal calls
+        entries[path], calls = entry, calls + entry.count
+        entry.spares_memory = calls > SPARING_FROM_CALLS
+        if with_calls:  # the next entry then reuses the memory of the packed calls and the digest
+            entry.calls()
+            entry.digest = None
+
     for path in paths:
         try:
             status = os.stat(path)
@@ -50,7 +61,7 @@ def scan_all(
         if not stat.S_ISREG(status.st_mode):
             failures[path] = "not a regular file"
         elif entry and entry.stamp == stamp_of(status) and (not with_items or index.stored_items(path, entry.stamp)):
-            entries[path] = entry
+            keep(path, entry)
         else:
             appended = status.st_size - entry.scan.offset if entry and not with_items else 0
             pending.append((appended if appended > 0 else status.st_size, path))
@@ -66,7 +77,7 @@ def scan_all(
             if isinstance(result, str):
                 failures[path] = result
             else:
-                entries[path] = unpack(result)
+                keep(path, unpack(result))
         if progress:
             progress(done, total)
     return entries, failures

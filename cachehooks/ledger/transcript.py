@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Container, Iterator
-from functools import cached_property
 
 from cachehooks.cache.clock import prefix_size
 from cachehooks.cache.health import Failure
@@ -13,15 +12,16 @@ from cachehooks.evidence import explain
 from cachehooks.ledger.digest import Digest, digest_of
 from cachehooks.ledger.index import Entry, Index
 from cachehooks.text import folder_name
-from cachehooks.transcript.calls import Call, share_equal_values, with_previous
+from cachehooks.transcript.calls import Call, with_previous
 from cachehooks.transcript.find import file_stem, is_subagent_file, session_id_of
 from cachehooks.transcript.lineage import Lineage, seniority
 from cachehooks.transcript.session import Session
 
 
 class Transcript:
-    def __init__(self, path: str, entry: Entry, digest: Digest) -> None:
-        scan = entry.scan
+    def __init__(self, path: str, entry: Entry) -> None:
+        scan, digest = entry.scan, entry.digest
+        first, last = (digest.first, digest.last) if digest else (entry.calls()[0], entry.calls()[-1])
         self.path = path
         self.is_subagent = is_subagent_file(path)
         self.agent = file_stem(path) if self.is_subagent else ""
@@ -30,25 +30,21 @@ class Transcript:
         self.project = folder_name(self.folder)
         self.label = ""  # who or which machine, if it was read from an export that says so
         self.is_export = False  # then it has no items
-        self.spares_memory = False
         self.failures = entry.failures
         self.stamp = entry.stamp
         self.endings = {"": scan.main, **scan.sidechains}  # what followed each thread's last call
         self.misses = {miss.call_id: miss for miss in entry.misses}
-        self.prefix = prefix_size(digest.first)
-        self.version = digest.last.version
-        self.seniority = seniority(path, digest.first, scan.first_session_id, digest.last)
+        self.prefix = prefix_size(first)
+        self.version = last.version
+        self.seniority = seniority(path, first, scan.first_session_id, last)
         self._entry = entry
         self._kept: list[Call] | None = None
-        self._digest = digest if all(group.is_one_day for group in digest.groups) else None
+        self._digest = digest if digest and all(group.is_one_day for group in digest.groups) else None
 
-    @cached_property
+    @property
     def all_calls(self) -> list[Call]:
         """Also those copied from another file or outside the scope."""
-        calls = self._entry.calls()
-        if self.spares_memory:
-            share_equal_values(calls)
-        return calls
+        return self._entry.calls()
 
     @property
     def calls(self) -> list[Call]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import accumulate
 from math import inf
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from cachehooks.cache.clock import prefix_size
 from cachehooks.cache.misses import Miss, shrinkage
@@ -75,7 +77,7 @@ class Script(Struct):
     matter: Policies = frozenset()  # no other policy can change its cost
     smallest: dict[str, float] = {}  # by policy: the context below which it does not act
     packed_items: bytes = b""  # those that a trim can take; unpacked, they would be most of the memory
-    words: list[int] = []  # the tokens of the user's own words before each call, and after the last
+    words: Sequence[int] = ()  # the tokens of the user's own words before each call, and after the last
     last_gap: Gap | None = None  # if the session has not gone on
 
     def items(self) -> list[Item]:
@@ -139,9 +141,10 @@ def _add_items(script: Script, items: list[Item]) -> None:
     for item in items:
         if item.kind == PROMPT or (item.kind == TOOL_RESULT and item.tool == "AskUserQuestion"):
             said[min(item.entered + 1, len(script.calls))] += BLOCK_TOKENS + int(item.length / ratio)
-    script.words = list(accumulate(said))
+    script.words = array("q", accumulate(said))
     if script.is_main:
-        script.packed_items = msgspec.msgpack.encode([item for item in items if item.kind in TRIMMED_KINDS])
+        unnamed = [replace(item, group="", name="") for item in items if item.kind in TRIMMED_KINDS]
+        script.packed_items = msgspec.msgpack.encode(unnamed)
 
 
 def _spans(after: Call, closed_at: float, opened_at: float, end: float) -> list[tuple[float, float]]:

@@ -13,7 +13,7 @@ from cachehooks.breakdown.places import place_of
 from cachehooks.breakdown.summary import summarise_charges
 from cachehooks.breakdown.timeline import timeline_of
 from cachehooks.cli.group import cli
-from cachehooks.ledger.load import load_ledger
+from cachehooks.ledger.load import CALLS_AND_ITEMS, load_ledger
 from cachehooks.ledger.summary import summarise
 from cachehooks.system.json_text import dumps
 from cachehooks.transcript.subjects import program_of
@@ -284,7 +284,7 @@ def test_session_gives_each_calls_cost_what_entered_and_a_total(home):
 
 
 def test_on_the_corpus_the_kinds_add_up_and_have_the_known_shares(corpus):
-    breakdown = assert_it_adds_up(load_ledger([str(corpus)], with_items=True), 1e-6)
+    breakdown = assert_it_adds_up(load_ledger([str(corpus)], needs=CALLS_AND_ITEMS), 1e-6)
     shares = {kind.name: kind.carried_tokens / breakdown.carried_tokens for kind in breakdown.kinds}
     print(shares)
     known = {"prefix": 0.32, "tool_results": 0.37, "tool_inputs": 0.13, "thinking": 0.1, "replies": 0.03, "unplaced": 0}

@@ -9,7 +9,7 @@ import pytest
 
 from cachehooks.cache.clock import read_clock
 from cachehooks.cache.stakes import stakes_of
-from cachehooks.ledger.load import load_ledger
+from cachehooks.ledger.load import CALLS_AND_ITEMS, load_ledger
 from cachehooks.pricing.book import PriceBook
 from cachehooks.settings.schema import Settings
 from cachehooks.system.versions import version_number
@@ -92,7 +92,7 @@ def test_held_prompts_really_missed(corpus):
 def test_a_results_size_is_estimated_well_without_the_next_call(corpus):
     """The real size is the context's growth less the output, where one result came between two calls."""
     ratios = defaultdict(list)
-    for transcript in load_ledger([str(corpus)], with_items=True).transcripts:
+    for transcript in load_ledger([str(corpus)], needs=CALLS_AND_ITEMS).transcripts:
         for session in transcript.sessions().values():
             added = defaultdict(list)
             for item in session.items:

@@ -7,8 +7,9 @@ from statistics import median
 
 import pytest
 
+from cachehooks.ledger import scanning
 from cachehooks.ledger.index import Entry
-from cachehooks.ledger.load import Scope, load_ledger
+from cachehooks.ledger.load import CALLS_AND_ITEMS, Scope, load_ledger
 from cachehooks.ledger.savings import small_window_saving
 from cachehooks.ledger.summary import summarise
 from cachehooks.pricing.book import PriceBook
@@ -55,6 +56,13 @@ def test_the_sums_are_those_of_the_calls_at_any_prices_and_in_any_stretch_of_tim
             assert summary.context.median == median(call.context for call in calls)
             subagents = sum(row.calls for row in summary.threads if row.name == "subagents")
             assert subagents == sum(bool(call.thread) for call in calls)
+
+
+def test_a_large_ledger_that_spares_memory_gives_the_same_summary(home, monkeypatch):
+    random_session(home, random.Random(0)).turn(300_000, 0).save()
+    usual = summarise(load_ledger([]), BOOK, None)
+    monkeypatch.setattr(scanning, "SPARING_FROM_CALLS", 0)
+    assert summarise(load_ledger([], needs=CALLS_AND_ITEMS), BOOK, None) == usual and usual.dearest_misses
 
 
 def test_a_repeat_unpacks_no_call(home, monkeypatch):
