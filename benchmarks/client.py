@@ -70,20 +70,20 @@ def in_turns(boxes: list[Sandbox], timer: Timer, rounds: int) -> list[float]:
     return list(map(median, zip(*[[timer(box) for box in boxes] for _ in range(rounds + 1)][1:])))
 
 
-def time_client(root: Path, rounds: int = 11) -> None:
+def time_client(root: Path, rounds: int = 31) -> None:
     boxes = [Sandbox(root / name) for name in ("none", "idle", "ours")]
     try:
         boxes[1].install(idle_plugin(root / "idle-plugin"))
         boxes[2].install(copy_plugin(root / "plugin"), install_libraries(root / "libraries"))
         figures = {"a whole `claude -p` run": in_turns(boxes, whole_run, rounds)}
-        figures["start to first request"] = in_turns(boxes, start_up, 5)
+        figures["start to first request"] = in_turns(boxes, start_up, 9)
         terminals = {box: box.open("hello") for box in boxes}
         turns = [[play_turn(box, terminals[box]) for box in boxes] for _ in range(rounds)]
         for part, name in enumerate(("Enter to request", "a turn")):
             figures[name] = [median(times[part] for times in of_box) for of_box in zip(*turns)]
         boxes[2].settings(EVERY_POLICY)
         figures["a 100-call turn, every policy on"] = in_turns(
-            boxes, lambda box: play_turn(box, terminals[box], 100)[1], 1
+            boxes, lambda box: play_turn(box, terminals[box], 100)[1], 3
         )
     finally:
         for box in boxes:
