@@ -52,7 +52,9 @@ def handle(event: Event) -> Reply:
 def main(handler: Callable[[Event], Reply] = handle) -> None:
     began, name = time.perf_counter(), "input"
     try:
-        event = Event(sys.stdin.buffer.read(), time.time())
+        if not (data := sys.stdin.buffer.read()):  # the client exited between starting the hook and writing to it
+            return
+        event = Event(data, time.time())
         in_a_subagent = event.text("agent_id") and event.name != "SubagentStop"
         if event.name not in HANDLERS or not event.session_id or in_a_subagent:
             return

@@ -28,6 +28,10 @@ def test_garbage_on_stdin(plugin, stdin):
     assert plugin.feed("UserPromptSubmit", stdin) == {}
 
 
+def test_a_client_that_exits_before_it_writes_the_input_is_no_fault(plugin):
+    assert (plugin.feed("Stop", b""), plugin.errors()) == ({}, "")
+
+
 def test_a_deleted_transcript(plugin):
     session = large(plugin, 7200)
     plugin.start(session)
